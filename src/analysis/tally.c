@@ -5,6 +5,8 @@
 struct open_frame {
     const struct frame *frame;
     uint32_t sum;
+    const struct frame *caller;
+    uint32_t caller_sum;
 };
 
 struct tally {
@@ -33,13 +35,15 @@ static void enter(struct tally *tally, const struct node *node)
     struct visit *visit = &tally->visit;
     visit->location = &visit->profile->locations.items[node->location];
     for (uint32_t i = 0; i < visit->location->frame_count; i++) {
-        struct open_frame caller = tally->path.count ? tally->path.items[tally->path.count - 1]
-                                                     : (struct open_frame){NULL, NO_INDEX};
+        struct open_frame above = tally->path.count ? tally->path.items[tally->path.count - 1]
+                                                    : (struct open_frame){NULL, NO_INDEX};
         visit->frame = &visit->profile->frames.items[visit->location->first_frame + i];
-        visit->caller = caller.frame;
-        visit->caller_sum = caller.sum;
+        bool continues =
+            visit->frame->outlined && above.frame && above.frame->function == visit->frame->function;
+        visit->caller = continues ? above.caller : above.frame;
+        visit->caller_sum = continues ? above.caller_sum : above.sum;
         uint32_t index = sum_for_visit(tally);
-        ARRAY_PUSH(tally->path, (struct open_frame){visit->frame, index});
+        ARRAY_PUSH(tally->path, (struct open_frame){visit->frame, index, visit->caller, visit->caller_sum});
         if (index == NO_INDEX)
             continue;
         struct sum *sum = &tally->sums.items[index];

@@ -4,7 +4,8 @@
 
 #include "model/profile.h"
 
-/* A frame on a call path, inlined or not. */
+/* A frame on a call path, inlined or not. An outlined body right below its container goes on with the
+   container's visit, and so has the container's caller. */
 struct visit {
     const struct profile *profile;
     const struct location *location;

@@ -133,8 +133,8 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
         for (uint32_t i = 0; i < address->frame_count; i++) {
             const struct table_frame *frame = &table->frames.items[address->first_frame + i];
             const char *file = frame->line ? file_of(profile, table, files, frame->file) : NULL;
-            ARRAY_PUSH(profile->frames,
-                       (struct frame){file, file ? frame->line : 0, functions[frame->function]});
+            ARRAY_PUSH(profile->frames, (struct frame){file, file ? frame->line : 0,
+                                                       functions[frame->function], frame->outlined});
         }
     }
 }
@@ -251,6 +251,7 @@ static void name_module(struct naming *naming, const struct wanted *wanted, size
                 "%s, so %s shows addresses for names; give --symbol-path a directory that has the original",
                 error.message, module->name));
     module->binary_mtime_ns = table.binary_mtime_ns;
+    module->holds_openmp_runtime = table.holds_openmp_runtime;
     name_from_table(naming, &table, wanted, count);
     ARRAY_PUSH(naming->profile->name_pools, table.texts);
     table.texts = (struct text_pool){0};

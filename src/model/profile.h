@@ -18,6 +18,7 @@ struct module {
     struct module_record record;
     int64_t binary_mtime_ns;
     uint32_t group; /* joins the builds of one file in several experiments, and not namesakes in one */
+    bool holds_openmp_runtime; /* set by profile_add_names */
 };
 
 /* Its frames, set by profile_add_names, run from the outermost to the innermost inlined one. */
@@ -53,6 +54,7 @@ struct frame {
     const char *file; /* NULL if unknown */
     uint32_t line;
     uint32_t function;
+    bool outlined; /* an OpenMP body or its helper; the function is its container, if that is known */
 };
 
 struct thread_summary {

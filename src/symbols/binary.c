@@ -83,6 +83,11 @@ static bool find_segment(const struct binary *binary, unsigned type, uint64_t ad
     return false;
 }
 
+bool binary_segment(const struct binary *binary, uint64_t address, GElf_Phdr *segment)
+{
+    return find_segment(binary, PT_LOAD, address, segment);
+}
+
 struct cursor binary_bytes(const struct binary *binary, uint64_t address)
 {
     GElf_Phdr segment;

@@ -40,11 +40,29 @@ static bool follow(Dwarf_Die *die, unsigned name)
     return true;
 }
 
+static const char *linkage_name(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    return name ? name : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+}
+
+const char *dwarf_function_symbol(Dwarf_Die *function)
+{
+    const char *name = linkage_name(function);
+    return name ? name : dwarf_diename(function);
+}
+
+bool dwarf_function_is_outlined(Dwarf_Die *function)
+{
+    const char *name = dwarf_function_symbol(function);
+    return name && name_is_outlined(name);
+}
+
 static bool leave_outlined_body(struct dwarf_index *index, Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
     Dwarf_Die parent;
-    if (!name || !strstr(name, "._omp_fn.") || !dwarf_index_parent(index, die, &parent) ||
+    if (!dwarf_function_is_outlined(die) || !dwarf_index_parent(index, die, &parent) ||
         dwarf_tag(&parent) != DW_TAG_subprogram)
         return false;
     *die = parent;
@@ -59,16 +77,11 @@ Dwarf_Die dwarf_function_origin(struct dwarf_index *index, Dwarf_Die function)
     return function;
 }
 
-static const char *linkage_name(Dwarf_Die *die)
-{
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-    return name ? name : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-}
-
 static char *own_name(Dwarf_Die *die)
 {
     const char *name = dwarf_diename(die);
+    if (!name && dwarf_function_is_outlined(die))
+        name = linkage_name(die);
     int line = 0;
     if (name && dwarf_tag(die) == DW_TAG_module) /* a submodule is MODULE.SUBMODULE */
         return format_text("%.*s", (int)strcspn(name, "."), name);

@@ -77,13 +77,71 @@ static uint32_t add_file(struct line_tables *tables, Dwarf_Die *unit, const char
     return map_intern(&tables->file_by_pointer, (uintptr_t)path, 0, text_pool_add(tables->texts, whole));
 }
 
-uint32_t line_tables_find(struct line_tables *tables, Dwarf_Die *unit, uint64_t address, uint32_t *line)
+static uint32_t place_of_row(struct line_tables *tables, Dwarf_Die *unit, Dwarf_Line *row, uint32_t *line)
 {
-    Dwarf_Die copy = unit_in_handle(tables, *unit);
-    Dwarf_Line *row = dwarf_getsrc_die(&copy, address);
     int number = 0;
     *line = row && dwarf_lineno(row, &number) == 0 && number > 0 ? (uint32_t)number : 0;
     return *line ? add_file(tables, unit, dwarf_linesrc(row, NULL, NULL)) : 0;
+}
+
+uint32_t line_tables_find(struct line_tables *tables, Dwarf_Die *unit, uint64_t address, uint32_t *line)
+{
+    Dwarf_Die copy = unit_in_handle(tables, *unit);
+    return place_of_row(tables, unit, dwarf_getsrc_die(&copy, address), line);
+}
+
+/* Beyond the last row, the highest address. */
+static uint64_t address_of_row(Dwarf_Lines *rows, size_t row)
+{
+    Dwarf_Addr address;
+    return dwarf_lineaddr(dwarf_onesrcline(rows, row), &address) == 0 ? address : UINT64_MAX;
+}
+
+static size_t first_row_from(struct line_tables *tables, Dwarf_Die *unit, uint64_t address,
+                             Dwarf_Lines **rows)
+{
+    Dwarf_Die copy = unit_in_handle(tables, *unit);
+    size_t low = 0;
+    size_t high = 0;
+    if (dwarf_getsrclines(&copy, rows, &high) != 0)
+        *rows = NULL;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (address_of_row(*rows, middle) < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t line_tables_find_opening(struct line_tables *tables, Dwarf_Die *unit, uint64_t entry, uint32_t *line)
+{
+    Dwarf_Lines *rows;
+    for (size_t i = first_row_from(tables, unit, entry, &rows); rows && address_of_row(rows, i) == entry;
+         i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        bool is_statement = false;
+        bool is_end = false;
+        dwarf_linebeginstatement(row, &is_statement);
+        dwarf_lineendsequence(row, &is_end);
+        if (is_statement && !is_end) /* the others close the function before it */
+            return place_of_row(tables, unit, row, line);
+    }
+    return line_tables_find(tables, unit, entry, line);
+}
+
+uint64_t line_tables_seek(struct line_tables *tables, Dwarf_Die *unit, uint64_t start, uint64_t end,
+                          uint32_t file, uint32_t line)
+{
+    uint32_t found;
+    if (line == 0 || (line_tables_find(tables, unit, start, &found) == file && found == line))
+        return start;
+    Dwarf_Lines *rows;
+    for (size_t i = first_row_from(tables, unit, start, &rows); address_of_row(rows, i) < end; i++)
+        if (place_of_row(tables, unit, dwarf_onesrcline(rows, i), &found) == file && found == line)
+            return address_of_row(rows, i);
+    return start;
 }
 
 /* Unlike dwarf_decl_file, this knows that DWARF 5 counts files from 0. */

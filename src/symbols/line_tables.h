@@ -21,6 +21,12 @@ void line_tables_begin(struct line_tables *tables, Dwarf *dwarf, struct text_poo
 void line_tables_end(struct line_tables *tables);
 
 uint32_t line_tables_find(struct line_tables *tables, Dwarf_Die *unit, uint64_t address, uint32_t *line);
+/* The line that opens the function at `entry`. The last row at that address may be a statement's. */
+uint32_t line_tables_find_opening(struct line_tables *tables, Dwarf_Die *unit, uint64_t entry,
+                                  uint32_t *line);
+/* The first address from `start` to before `end` that is on this line; `start` if none is. */
+uint64_t line_tables_seek(struct line_tables *tables, Dwarf_Die *unit, uint64_t start, uint64_t end,
+                          uint32_t file, uint32_t line);
 /* For DW_AT_decl_file and DW_AT_call_file. */
 uint32_t line_tables_file(struct line_tables *tables, Dwarf_Die *die, unsigned attribute_name);
 

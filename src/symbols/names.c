@@ -16,9 +16,8 @@
 
 static bool is_clone_suffix(const char *suffix)
 {
-    static const char *const kinds[] = {"cold",     "part",       "isra",    "constprop",
-                                        "lto_priv", "localalias", "_omp_fn", "_omp_cpyfn",
-                                        "llvm",     "__uniq",     "_loopfn", "specialized"};
+    static const char *const kinds[] = {"cold",       "part", "isra",   "constprop",  "lto_priv",
+                                        "localalias", "llvm", "__uniq", "specialized"};
     size_t length = strcspn(suffix, ".");
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strlen(kinds[i]) == length && strncmp(suffix, kinds[i], length) == 0)
@@ -26,9 +25,95 @@ static bool is_clone_suffix(const char *suffix)
     return length > 0 && strspn(suffix, "0123456789") == length;
 }
 
+static const char *outlined_suffix(const char *symbol)
+{
+    static const char *const kinds[] = {
+        "._omp_fn",      "._omp_cpyfn", "._loopfn",                           /* GCC */
+        ".omp_outlined", ".omp_task",   ".omp.reduction", ".omp.copyprivate", /* Clang */
+        ".red_init",     ".red_comb",   ".red_fini",                          /* Clang's task reductions */
+        "..omp_par",     ".DIR.OMP",    ".extracted",                         /* Flang and Intel */
+    };
+    for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++)
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
+            if (text_starts_with(dot, kinds[i]) && !isalnum((unsigned char)dot[strlen(kinds[i])]))
+                return dot;
+    return NULL;
+}
+
+/* Intel's classic compilers write L_FUNCTION_LINE__par_KIND. Gives the end of FUNCTION. */
+static const char *classic_outlined_suffix(const char *symbol)
+{
+    const char *kind = text_starts_with(symbol, "L_") ? strstr(symbol, "__par_") : NULL;
+    if (!kind)
+        return NULL;
+    const char *line = kind;
+    while (isdigit((unsigned char)line[-1]))
+        line--;
+    return line < kind && line - symbol > 3 && line[-1] == '_' ? line - 1 : NULL;
+}
+
+bool name_is_outlined(const char *symbol)
+{
+    return outlined_suffix(symbol) || classic_outlined_suffix(symbol);
+}
+
+bool name_hides_container(const char *symbol)
+{
+    return symbol[0] == '.' && outlined_suffix(symbol);
+}
+
+bool name_is_openmp_runtime(const char *name)
+{
+    /* Not all of omp_ and kmp_, which programs use for kernels and for string search. */
+    static const char *const prefixes[] = {"gomp_",
+                                           "GOMP_",
+                                           "__kmp",
+                                           "___kmp",
+                                           "kmpc_",
+                                           "kmp_flag",
+                                           "kmp_basic_flag",
+                                           "kmp_atomic_flag",
+                                           "__ompt_",
+                                           "omp_get_",
+                                           "omp_set_",
+                                           "omp_unset_",
+                                           "omp_test_lock",
+                                           "omp_test_nest_lock",
+                                           "omp_init_lock",
+                                           "omp_init_nest_lock",
+                                           "omp_destroy_lock",
+                                           "omp_destroy_nest_lock",
+                                           "omp_in_parallel",
+                                           "omp_in_final",
+                                           "omp_fulfill_event",
+                                           "prio_splay_tree_",
+                                           "priority_tree_next_task"};
+    const char *scope_end = text_starts_with(name, "_INTERNAL") ? strstr(name, "::") : NULL;
+    if (scope_end) /* Intel's namespace for static functions */
+        name = scope_end + strlen("::");
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+static void drop_outlined_suffix(char *symbol)
+{
+    const char *suffix = outlined_suffix(symbol);
+    if (suffix) {
+        symbol[suffix - symbol] = '\0';
+    } else if ((suffix = classic_outlined_suffix(symbol))) {
+        symbol[suffix - symbol] = '\0';
+        memmove(symbol, symbol + strlen("L_"), strlen(symbol + strlen("L_")) + 1);
+    }
+}
+
 static void drop_suffixes(char *symbol)
 {
+    if (name_hides_container(symbol)) /* only its number tells it from the others */
+        return;
     symbol[strcspn(symbol, "@")] = '\0';
+    drop_outlined_suffix(symbol);
     for (char *dot = symbol; *symbol && (dot = strchr(dot + 1, '.'));)
         if (is_clone_suffix(dot + 1)) {
             *dot = '\0';

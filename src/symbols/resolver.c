@@ -1,8 +1,22 @@
 #include "symbols/resolver.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "symbols/dwarf_names.h"
+#include "symbols/names.h"
+#include "symbols/openmp_runtime.h"
+
+#define DEEPEST_CONSTRUCT 32
+
+/* What the binary says of one address. */
+struct code {
+    struct code_span span;
+    Dwarf_Die unit;
+    die_array *chain; /* the functions from the outermost inwards; empty without debug information */
+    bool in_unit;
+    bool outlined; /* the outermost one is */
+};
 
 void resolver_begin(struct resolver *resolver, const struct binary *binary, bool use_debug_information,
                     struct symbol_table *table)
@@ -13,7 +27,9 @@ void resolver_begin(struct resolver *resolver, const struct binary *binary, bool
     resolver->index = dwarf ? dwarf_index_create(dwarf) : NULL;
     *table =
         (struct symbol_table){.has_debug_information = dwarf != NULL, .binary_mtime_ns = binary->mtime_ns};
+    table->holds_openmp_runtime = holds_openmp_runtime(&resolver->symbols);
     text_pool_add(&table->texts, "");
+    references_begin(&resolver->references, binary, resolver->dwarf_bias);
     line_tables_begin(&resolver->lines, dwarf, &table->texts);
 }
 
@@ -24,6 +40,8 @@ void resolver_end(struct resolver *resolver)
         dwarf_index_free(resolver->index);
     map_free(&resolver->function_by_origin);
     map_free(&resolver->function_by_start);
+    map_free(&resolver->container_by_entry);
+    references_end(&resolver->references);
     line_tables_end(&resolver->lines);
     free(resolver->chain.items);
     free(resolver->awaits_symbol.items);
@@ -49,9 +67,8 @@ static uint32_t add_span_name(struct resolver *resolver, struct code_span span)
     return text_pool_add(&resolver->table->texts, name);
 }
 
-static uint32_t function_of_span(struct resolver *resolver, uint64_t offset)
+static uint32_t function_of_span(struct resolver *resolver, struct code_span span)
 {
-    struct code_span span = elf_symbols_span(&resolver->symbols, offset);
     uint32_t fresh = (uint32_t)resolver->table->functions.count;
     uint32_t function = map_intern(&resolver->function_by_start, span.start, 0, fresh);
     if (function == fresh)
@@ -76,14 +93,115 @@ static uint32_t function_of_die(struct resolver *resolver, Dwarf_Die die)
     return add_function(resolver, described, prefer_symbol);
 }
 
-static void improve_name(struct resolver *resolver, uint32_t function, uint64_t offset)
+static void improve_name(struct resolver *resolver, uint32_t function, struct code_span span)
 {
-    if (!resolver->awaits_symbol.items[function])
+    if (!resolver->awaits_symbol.items[function] || !span.symbol || name_hides_container(span.symbol))
         return;
-    struct code_span span = elf_symbols_span(&resolver->symbols, offset);
-    if (span.symbol)
-        resolver->table->functions.items[function].name = add_span_name(resolver, span);
-    resolver->awaits_symbol.items[function] = !span.symbol;
+    resolver->table->functions.items[function].name = add_span_name(resolver, span);
+    resolver->awaits_symbol.items[function] = false;
+}
+
+/* Where the function has a cold part, its first range is the other one. */
+static uint64_t entry_of(const struct resolver *resolver, const struct code *code)
+{
+    Dwarf_Addr base;
+    Dwarf_Addr low;
+    Dwarf_Addr high;
+    return code->chain->count && dwarf_ranges(&code->chain->items[0], 0, &base, &low, &high) > 0
+               ? low + resolver->dwarf_bias
+               : code->span.start;
+}
+
+static struct code code_at(struct resolver *resolver, uint64_t offset, die_array *chain)
+{
+    struct code code = {.span = elf_symbols_span(&resolver->symbols, offset), .chain = chain};
+    code.in_unit = resolver->index &&
+                   dwarf_index_find(resolver->index, offset - resolver->dwarf_bias, &code.unit, chain);
+    code.outlined = (code.span.symbol && name_is_outlined(code.span.symbol)) ||
+                    (chain->count && dwarf_function_is_outlined(&chain->items[0]));
+    return code;
+}
+
+static uint32_t function_at_level(struct resolver *resolver, struct code *code, size_t level,
+                                  unsigned nesting);
+
+static bool has_name(const char *symbol, const char *name)
+{
+    AUTO_FREE char *own = symbol ? name_from_symbol(symbol, false) : NULL;
+    return own && strcmp(own, name) == 0;
+}
+
+/* The innermost of the user's functions that the body's symbol allows, or NO_INDEX. With GCC's -g1, the
+   debug information misplaces inlined calls or leaves them out. */
+static uint32_t level_of_container(const struct code *body, const struct code *user)
+{
+    uint32_t level = user->chain->count ? (uint32_t)user->chain->count - 1 : 0;
+    if (!body->span.symbol || name_hides_container(body->span.symbol))
+        return level;
+    AUTO_FREE char *name = name_from_symbol(body->span.symbol, false);
+    while (level > 0 && !has_name(dwarf_function_symbol(&user->chain->items[level]), name))
+        level--;
+    return level > 0 || has_name(user->span.symbol, name) ? level : NO_INDEX;
+}
+
+/* Clang declares a body outside its container, and a line alone cannot tell a template's instances apart,
+   or a function from a lambda in it. But only the container refers to the body. */
+static uint32_t find_container(struct resolver *resolver, struct code *body, uint64_t entry, unsigned nesting)
+{
+    uint64_t bias = resolver->dwarf_bias;
+    uint64_t site = references_find(&resolver->references, &body->unit, entry);
+    if (site == 0)
+        return NO_INDEX;
+    die_array chain = {0};
+    struct code user = code_at(resolver, site, &chain);
+    if (chain.count) {
+        /* An inlined container's reference may be moved out of it. Its call of the runtime is not. */
+        uint32_t line;
+        uint32_t file = line_tables_find_opening(&resolver->lines, &body->unit, entry - bias, &line);
+        site = references_use(&resolver->references, site, user.span.end);
+        site = line_tables_seek(&resolver->lines, &user.unit, site - bias, user.span.end - bias, file, line);
+        user = code_at(resolver, site + bias, &chain);
+    }
+    uint32_t level = level_of_container(body, &user);
+    uint32_t container =
+        level == NO_INDEX ? NO_INDEX : function_at_level(resolver, &user, level, nesting + 1);
+    free(chain.items);
+    return container;
+}
+
+/* NO_INDEX unless this is an outlined body whose declaration does not lead to its container, and code does.
+ */
+static uint32_t container_of(struct resolver *resolver, struct code *code, unsigned nesting)
+{
+    if (!code->outlined || !code->in_unit || nesting == DEEPEST_CONSTRUCT)
+        return NO_INDEX;
+    if (code->chain->count && dwarf_function_is_outlined(&code->chain->items[0])) {
+        Dwarf_Die origin = dwarf_function_origin(resolver->index, code->chain->items[0]);
+        if (!dwarf_function_is_outlined(&origin))
+            return NO_INDEX;
+    }
+    uint64_t entry = entry_of(resolver, code);
+    uint32_t container = map_find(&resolver->container_by_entry, entry, 0);
+    if (container == NO_INDEX && (container = find_container(resolver, code, entry, nesting)) != NO_INDEX)
+        map_intern(&resolver->container_by_entry, entry, 0, container);
+    return container;
+}
+
+static uint32_t function_at_level(struct resolver *resolver, struct code *code, size_t level,
+                                  unsigned nesting)
+{
+    /* Only its container, or another part of that, can have inlined a body. */
+    while (level > 0 && dwarf_function_is_outlined(&code->chain->items[level]))
+        level--;
+    if (level > 0)
+        return function_of_die(resolver, code->chain->items[level]);
+    uint32_t function = container_of(resolver, code, nesting);
+    if (function != NO_INDEX)
+        return function;
+    function = code->chain->count ? function_of_die(resolver, code->chain->items[0])
+                                  : function_of_span(resolver, code->span);
+    improve_name(resolver, function, code->span);
+    return function;
 }
 
 const struct table_address *resolver_add(struct resolver *resolver, uint64_t offset)
@@ -91,23 +209,23 @@ const struct table_address *resolver_add(struct resolver *resolver, uint64_t off
     struct symbol_table *table = resolver->table;
     die_array *chain = &resolver->chain;
     uint64_t address = offset - resolver->dwarf_bias;
-    Dwarf_Die unit;
-    bool in_unit = resolver->index && dwarf_index_find(resolver->index, address, &unit, chain);
-    size_t depth = in_unit && chain->count ? chain->count : 1;
+    struct code code = code_at(resolver, offset, chain);
+    /* The entry of a body stands for its construct, whatever was inlined there. */
+    bool is_construct = code.outlined && offset == entry_of(resolver, &code);
+    size_t depth = chain->count && !is_construct ? chain->count : 1;
     uint32_t added = ARRAY_PUSH(
         table->addresses, (struct table_address){offset, (uint32_t)table->frames.count, (uint32_t)depth});
 
     for (size_t i = 0; i < depth; i++) {
-        struct table_frame frame = {0};
-        frame.function = in_unit && chain->count ? function_of_die(resolver, chain->items[i])
-                                                 : function_of_span(resolver, offset);
-        if (i == 0)
-            improve_name(resolver, frame.function, offset);
+        struct table_frame frame = {.function = function_at_level(resolver, &code, i, 0)};
+        frame.outlined = i == 0 ? code.outlined : dwarf_function_is_outlined(&chain->items[i]);
         if (i + 1 < depth) {
             frame.file = line_tables_file(&resolver->lines, &chain->items[i + 1], DW_AT_call_file);
             frame.line = number_attribute(&chain->items[i + 1], DW_AT_call_line);
-        } else if (in_unit) {
-            frame.file = line_tables_find(&resolver->lines, &unit, address, &frame.line);
+        } else if (code.in_unit) {
+            frame.file = is_construct
+                             ? line_tables_find_opening(&resolver->lines, &code.unit, address, &frame.line)
+                             : line_tables_find(&resolver->lines, &code.unit, address, &frame.line);
         }
         ARRAY_PUSH(table->frames, frame);
     }

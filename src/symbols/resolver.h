@@ -5,6 +5,7 @@
 #include "symbols/dwarf_index.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/line_tables.h"
+#include "symbols/references.h"
 #include "symbols/table.h"
 
 struct resolver {
@@ -15,6 +16,8 @@ struct resolver {
     die_array chain;
     struct map function_by_origin;
     struct map function_by_start;
+    struct map container_by_entry;
+    struct references references;
     struct line_tables lines;
     ARRAY(bool) awaits_symbol; /* for each function */
 };

@@ -6,6 +6,8 @@
 #include "format/varint.h"
 #include "util/files.h"
 
+enum { TABLE_HAS_DEBUG_INFORMATION = 1, TABLE_HOLDS_OPENMP_RUNTIME = 2 };
+
 static int compare_addresses(const void *a, const void *b)
 {
     return ORDER(((const struct table_address *)a)->offset, ((const struct table_address *)b)->offset);
@@ -35,10 +37,21 @@ static void put_place(byte_array *out, uint32_t subject, uint32_t file, uint32_t
     bytes_append_varint(out, line);
 }
 
+static void put_outlined_frames(byte_array *out, const struct symbol_table *table)
+{
+    size_t previous = 0;
+    for (size_t i = 0; i < table->frames.count; i++)
+        if (table->frames.items[i].outlined) {
+            bytes_append_varint(out, i - previous);
+            previous = i;
+        }
+}
+
 bool symbol_table_write(const struct symbol_table *table, const char *path, struct error *error)
 {
     byte_array out = {0};
-    bytes_append_varint(&out, table->has_debug_information);
+    bytes_append_varint(&out, (table->has_debug_information ? TABLE_HAS_DEBUG_INFORMATION : 0) |
+                                  (table->holds_openmp_runtime ? TABLE_HOLDS_OPENMP_RUNTIME : 0));
     bytes_append_varint(&out, (uint64_t)table->binary_mtime_ns);
     bytes_append_varint(&out, table->texts.texts.count);
     ARRAY_EACH (text, table->texts.texts)
@@ -59,6 +72,7 @@ bool symbol_table_write(const struct symbol_table *table, const char *path, stru
             put_place(&out, frame->function, frame->file, frame->line);
         }
     }
+    put_outlined_frames(&out, table);
     bool written = file_replace_compressed(path, &out, error);
     free(out.items);
     return written;
@@ -80,7 +94,7 @@ static void read_addresses(struct symbol_table *table, struct cursor *in)
         in->failed |= address.frame_count == 0;
         ARRAY_PUSH(table->addresses, address);
         for (uint32_t i = 0; i < address.frame_count && !in->failed; i++) {
-            struct table_frame frame;
+            struct table_frame frame = {0};
             frame.function = take_below(in, table->functions.count);
             frame.file = take_below(in, table->texts.texts.count);
             frame.line = take_below(in, UINT32_MAX);
@@ -89,9 +103,20 @@ static void read_addresses(struct symbol_table *table, struct cursor *in)
     }
 }
 
+static void read_outlined_frames(struct symbol_table *table, struct cursor *in)
+{
+    for (size_t frame = 0; cursor_has_more(in);) {
+        frame += take_below(in, table->frames.count - frame);
+        if (!in->failed)
+            table->frames.items[frame].outlined = true;
+    }
+}
+
 static void read_contents(struct symbol_table *table, struct cursor *in)
 {
-    table->has_debug_information = cursor_varint(in);
+    uint64_t flags = cursor_varint(in);
+    table->has_debug_information = flags & TABLE_HAS_DEBUG_INFORMATION;
+    table->holds_openmp_runtime = flags & TABLE_HOLDS_OPENMP_RUNTIME;
     table->binary_mtime_ns = (int64_t)cursor_varint(in);
     for (uint64_t i = 0, count = cursor_varint(in); i < count && !in->failed; i++) {
         ARRAY_PUSH(table->texts.texts, (char *)cursor_text(in));
@@ -105,6 +130,7 @@ static void read_contents(struct symbol_table *table, struct cursor *in)
         ARRAY_PUSH(table->functions, function);
     }
     read_addresses(table, in);
+    read_outlined_frames(table, in);
 }
 
 bool symbol_table_read(struct symbol_table *table, const char *path, struct error *error)

@@ -19,6 +19,7 @@ struct table_frame {
     uint32_t function;
     uint32_t file;
     uint32_t line;
+    bool outlined; /* an OpenMP body or its helper; the function is its container, if that is known */
 };
 
 /* Its frames run from the outermost to the innermost inlined one. */
@@ -30,6 +31,7 @@ struct table_address {
 
 struct symbol_table {
     bool has_debug_information;
+    bool holds_openmp_runtime;
     int64_t binary_mtime_ns;
     struct text_pool texts;
     ARRAY(struct table_function) functions;

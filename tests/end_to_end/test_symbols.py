@@ -62,6 +62,137 @@ def test_an_openmp_body_goes_by_the_function_that_contains_it(build):
     assert not [name for name in experiment.times() if "_omp_fn" in name]
 
 
+# For each program, the functions that its constructs call, and patterns for the functions that hold those.
+CONTAINERS = {
+    "omp_bodies.c": {
+        "in_loop": "loop",
+        "in_outer": "nest",
+        "in_nested": "nest",
+        "in_task": "spawn",
+        "in_taskloop": "spawn",
+        "in_folded": "folded",
+        "in_main": "main",
+    },
+    "omp_methods.cpp": {
+        "in_method": r"physics::Grid::relax\(\)",
+        "in_outside": r"physics::Grid::smooth\(\)",
+        "in_task": r"physics::Grid::smooth\(\)",
+        "in_float": r"physics::scale<float>\(float\)",
+        "in_double": r"physics::scale<double>\(double\)",
+        "in_lambda": r"with_lambda\(int\)::.*::operator\(\)\(\) const",
+        "in_after_lambda": r"with_lambda\(int\)",
+        "in_local": r"local\(int\)",
+        "in_first": r"stage<1>(\(\))?",
+        "in_second": r"stage<2>(\(\))?",
+    },
+    "omp_procedures.f90": {
+        "work::in_module": "solver::relax",
+        "work::in_task": "solver::relax",
+        "work::in_external": "smooth",
+        "work::in_program": "heat",
+        "work::in_contained": "heat::inner",
+    },
+}
+OPENMP_BUILDS = [
+    ("omp_bodies.c", "gcc"),
+    ("omp_bodies.c", "clang"),
+    ("omp_methods.cpp", "g++"),
+    ("omp_methods.cpp", "clang++"),
+    ("omp_procedures.f90", "gfortran"),
+]
+
+
+def record_openmp(source, compiler, *flags):
+    if compiler.startswith("clang"):
+        probe = [compiler, "-fopenmp", "-xc", "-", "-o", "probe"]
+        if not shutil.which(compiler) or execute(*probe, input="int main(void) {}").returncode != 0:
+            pytest.skip("clang or libomp is not installed")
+    program = compile_program(source, "app", *flags, compiler=compiler)
+    return record(program, env={**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
+
+
+def assert_containers(experiment, containers):
+    calls = experiment.calls()
+    for worker, container in containers.items():
+        (caller,) = [caller for caller, callee in calls if callee == worker]
+        assert re.fullmatch(container, caller), worker
+        assert (caller, caller) not in calls
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("source, compiler", OPENMP_BUILDS)
+def test_openmp_bodies_and_their_containers(source, compiler, level):
+    experiment = record_openmp(source, compiler, level)
+    assert_containers(experiment, CONTAINERS[source])
+    rows = [row for row in experiment.rows("functions") if row["module"] == "app"]
+    assert not [row for row in rows if re.search(r"\._?omp", row["function"])]
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [("clang", "-fno-pie -no-pie"), ("clang", "-gline-tables-only"), ("gcc", "-g1"), ("gcc", "-g0")],
+)
+def test_openmp_containers_in_other_builds(compiler, flags):
+    assert_containers(record_openmp("omp_bodies.c", compiler, *flags.split()), CONTAINERS["omp_bodies.c"])
+
+
+def test_fortran_openmp_containers_without_debug_information():
+    containers = {
+        **CONTAINERS["omp_procedures.f90"],
+        "work::in_program": "MAIN__",
+        "work::in_contained": "inner",
+    }
+    assert_containers(record_openmp("omp_procedures.f90", "gfortran", "-O0", "-g0"), containers)
+
+
+def test_openmp_bodies_of_unknown_containers_stay_apart():
+    calls = record_openmp("omp_bodies.c", "clang", "-g0").calls()
+    callers = {caller for caller, callee in calls if callee in ("in_loop", "in_main")}
+    assert len(callers) == 2
+    assert all(caller.startswith(".omp_outlined.") or caller in ("loop", "main") for caller in callers)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("source, compiler", OPENMP_BUILDS)
+def test_the_entry_of_an_openmp_body_is_on_the_line_of_its_directive(source, compiler, level):
+    experiment = record_openmp(source, compiler, level)
+    if "built without a disassembler" in lockstep("report", "--view", "disassembly").stderr:
+        pytest.skip("built without Capstone")
+    symbols = re.findall(
+        r"^0*(\w+) t (.*(?:omp_fn|omp_outlined|task_entry).*)", execute("nm", "app").stdout, re.M
+    )
+    entries = {f"0x{address}" for address, name in symbols if not re.search("debug__(.\\d+)?$|cold", name)}
+    callers = {caller for caller, callee in experiment.calls() if callee in CONTAINERS[source]}
+    rows = [row for caller in callers for row in experiment.rows("disassembly", "--function", caller)]
+    lines = enumerate((PROGRAMS / source).read_text().splitlines(), 1)
+    directives = {number for number, line in lines if re.search("omp (parallel|task)", line)}
+    assert {row["line"] for row in rows if row["address"] in entries} == directives
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_openmp_body_keeps_its_own_lines(compiler):
+    rows = record_openmp("omp_bodies.c", compiler).rows("lines", "--function", "main")
+    assert rows[0]["line"] == line_with("omp_bodies.c", "the line of the body")
+    assert rows[0]["self_s"] == about(0.04)
+
+
+def stored_table_flags(experiment):
+    """The first number of the program's symbol file."""
+    tables = [execute("zstd", "-dc", path).stdout for path in experiment.path.glob("symbols/*.sym")]
+    (table,) = [table for table in tables if "in_loop" in table or "app+0x" in table]
+    return ord(table[0])
+
+
+@pytest.mark.parametrize("strip", [[], ["-s"]])
+@pytest.mark.parametrize("linked_in", [False, True])
+def test_an_openmp_runtime_within_the_program_is_noticed(linked_in, strip):
+    archive = execute("gcc", "-print-file-name=libgomp.a").stdout.strip()
+    if not shutil.which("zstd") or not os.path.exists(archive):
+        pytest.skip("zstd or libgomp.a is not installed")
+    experiment = record_openmp("omp_bodies.c", "gcc", *strip, *([archive] if linked_in else []))
+    assert bool(stored_table_flags(experiment) & 2) == linked_in
+
+
 def split_off_debug_file(program):
     for command in (
         ["objcopy", "--only-keep-debug", program, "app.debug"],

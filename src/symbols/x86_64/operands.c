@@ -1,0 +1,78 @@
+#include "symbols/operands.h"
+
+#include <string.h>
+
+enum {
+    PUSH = 0x68,
+    COPY = 0x89,
+    LEA = 0x8d,
+    MOVE_TO_REGISTER = 0xb8,
+    MOVE_TO_MEMORY = 0xc7,
+    CALL = 0xe8,
+    JUMP = 0xe9
+};
+
+enum { PREFIX_64 = 0x48, HIGH_REGISTER = 0x04, HIGH_DESTINATION = 0x01 };
+
+/* Sets of registers: %rbx, %rbp and %r12 to %r15; and %rcx, %rdx, %rsi, %rdi, %r8 and %r9. */
+enum { KEPT_ACROSS_CALLS = 0xf028, ARGUMENTS = 0x03c6 };
+
+static bool is_relative_lea(const uint8_t *at)
+{
+    return (at[0] & ~HIGH_REGISTER) == PREFIX_64 && at[1] == LEA && (at[2] & 0xc7) == 0x05;
+}
+
+static unsigned register_operand(const uint8_t *at)
+{
+    return (at[0] & HIGH_REGISTER ? 8 : 0) + (at[2] >> 3 & 7);
+}
+
+/* How far into the instruction its 32 bits lie; 0 for other instructions. */
+static size_t relative_operand(const uint8_t *at)
+{
+    if (at[0] == CALL || at[0] == JUMP)
+        return 1;
+    return is_relative_lea(at) ? 3 : 0;
+}
+
+static size_t constant_operand(const uint8_t *at)
+{
+    if (at[0] == PUSH || (at[0] & 0xf8) == MOVE_TO_REGISTER)
+        return 1;
+    if (at[0] != MOVE_TO_MEMORY || (at[1] & 0xb8) != 0) /* at a register, plus one byte at most */
+        return 0;
+    return 2 + ((at[1] & 0x40) != 0) + ((at[1] & 0x07) == 0x04);
+}
+
+bool operand_next(struct cursor *code, uint64_t *address, bool fixed, struct operand *operand)
+{
+    int32_t value;
+    for (const uint8_t *at = code->at; (size_t)(code->end - at) > sizeof value; at++) {
+        size_t relative = relative_operand(at);
+        size_t distance = relative || !fixed ? relative : constant_operand(at);
+        if (distance == 0 || distance + sizeof value > (size_t)(code->end - at))
+            continue;
+        memcpy(&value, at + distance, sizeof value);
+        uint64_t site = *address + (uint64_t)(at - code->at);
+        uint64_t base = relative ? site + distance + sizeof value : 0;
+        *operand = (struct operand){site, base + (uint64_t)(int64_t)value, at[0] == CALL || at[0] == JUMP};
+        code->at = at + 1;
+        *address = site + 1;
+        return true;
+    }
+    return false;
+}
+
+uint64_t operand_use(struct cursor code, uint64_t site)
+{
+    if (code.end - code.at < 3 || !is_relative_lea(code.at) ||
+        !(KEPT_ACROSS_CALLS >> register_operand(code.at) & 1))
+        return site;
+    for (const uint8_t *at = code.at; code.end - at >= 3; at++) {
+        unsigned destination = (at[0] & HIGH_DESTINATION ? 8 : 0) + (at[2] & 7);
+        if ((at[0] & ~(HIGH_REGISTER | HIGH_DESTINATION)) == PREFIX_64 && at[1] == COPY && at[2] >= 0xc0 &&
+            register_operand(at) == register_operand(code.at) && (ARGUMENTS >> destination & 1))
+            return site + (uint64_t)(at - code.at);
+    }
+    return site;
+}
