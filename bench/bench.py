@@ -11,29 +11,16 @@ import time
 from pathlib import Path
 from typing import Callable, NamedTuple, Sequence, Union
 
+import call_costs
 import large_program
+from common import EXPERIMENT, LOCKSTEP, WORK, Command, Figure, compile_c, rotated, under_lockstep
 
-HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("LOCKSTEP_BUILD", HERE.parent / "build"))
-WORK = BUILD / "bench"
-LOCKSTEP = BUILD / "bin" / "lockstep"
-EXPERIMENT = WORK / "x.lockstep"
 RUN_SECONDS = 2
-
-Command = Sequence[Union[str, Path]]
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-
-
-class Figure(NamedTuple):
-    name: str
-    value: float
-    unit: str
-    target: Union[float, None] = None
-    note: str = ""
 
 
 def measure(command: Command) -> Cost:
@@ -49,17 +36,6 @@ def measure(command: Command) -> Cost:
 
 def median_cost(costs: Sequence[Cost]) -> Cost:
     return Cost(*(statistics.median(values) for values in zip(*costs)))
-
-
-def compile_c(name: str, *flags: str) -> Path:
-    subprocess.run(
-        ["cc", "-O2", "-g", "-D_GNU_SOURCE", HERE / f"{name}.c", "-o", WORK / name, *flags], check=True
-    )
-    return WORK / name
-
-
-def under_lockstep(*arguments: Union[str, Path]) -> Command:
-    return [LOCKSTEP, "run", "--force", "-o", EXPERIMENT, *arguments]
 
 
 def count_samples() -> int:
@@ -84,8 +60,7 @@ def slowdown(rounds: int) -> list[Figure]:
     names = list(variants)
     percents: dict[str, list[float]] = {name: [] for name in names[1:]}
     for number in range(rounds):
-        order = names[number % len(names) :] + names[: number % len(names)]
-        seconds = {name: measure(variants[name]).seconds for name in order}
+        seconds = {name: measure(variants[name]).seconds for name in rotated(names, number)}
         for name in percents:
             percents[name].append(100 * (seconds[name] / seconds["bare"] - 1))
 
@@ -122,7 +97,15 @@ def large(rounds: int) -> list[Figure]:
     return figures
 
 
-PARTS: dict[str, Callable[[int], list[Figure]]] = {"slowdown": slowdown, "start-up": start_up, "large": large}
+PARTS: dict[str, Callable[[int], list[Figure]]] = {
+    "slowdown": slowdown,
+    "start-up": start_up,
+    "regions": call_costs.regions,
+    "locks": call_costs.locks,
+    "tasks": call_costs.tasks,
+    "io": call_costs.io,
+    "large": large,
+}
 
 
 def main() -> None:

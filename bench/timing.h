@@ -1,0 +1,35 @@
+/* Times an operation from inside the program, which leaves out a tool's start and finish. */
+#ifndef LOCKSTEP_BENCH_TIMING_H
+#define LOCKSTEP_BENCH_TIMING_H
+
+#include <stdio.h>
+#include <time.h>
+
+#define WARM_UP_NS 50000000 /* Lockstep's clocks change over in a run's first 25 ms. */
+#define MEASURE_NS 200000000
+
+static inline long now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* `repeat` does the operation `batch` times, which must be enough to dwarf a reading of the clock. */
+static inline double mean_ns(void (*repeat)(int), int batch, long duration_ns)
+{
+    long start = now_ns(), elapsed, done = 0;
+    do {
+        repeat(batch);
+        done += batch;
+    } while ((elapsed = now_ns() - start) < duration_ns);
+    return (double)elapsed / (double)done;
+}
+
+static inline void print_cost(void (*repeat)(int), int batch)
+{
+    mean_ns(repeat, batch, WARM_UP_NS);
+    printf("ns: %.3f\n", mean_ns(repeat, batch, MEASURE_NS));
+}
+
+#endif
