@@ -30,7 +30,10 @@ add_compile_options(
   -Wformat=2
   -Wno-missing-field-initializers
   $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
-include_directories(src)
+include_directories(src include)
+
+configure_file(include/lockstep.h include/lockstep.h COPYONLY)
+configure_file(include/lockstep.f90 include/lockstep.f90 COPYONLY)
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src/runtime)
@@ -43,5 +46,6 @@ endif()
 
 install(TARGETS lockstep RUNTIME DESTINATION bin)
 install(TARGETS lockstep-runtime LIBRARY DESTINATION ${RUNTIME_DIRECTORY})
+install(FILES include/lockstep.h include/lockstep.f90 DESTINATION include)
 install(FILES LICENSE README.md DESTINATION share/doc/lockstep)
 install(DIRECTORY docs DESTINATION share/doc/lockstep)

@@ -14,6 +14,13 @@ static const struct frame *innermost_own_frame(const struct profile *profile, co
     return NULL;
 }
 
+/* Waiting is nothing to optimise, and in some runtimes cannot be told from their work. */
+static bool node_is_in_runtime(const struct profile *profile, const struct node *node)
+{
+    const struct location *location = &profile->locations.items[node->location];
+    return location->offset >= LABEL_OFFSET(0) || location->is_linked_runtime;
+}
+
 struct own_hot_spot find_own_hot_spot(const struct profile *profile)
 {
     AUTO_FREE uint32_t *owner_of_node = allocate(profile->nodes.count, sizeof *owner_of_node);
@@ -25,7 +32,7 @@ struct own_hot_spot find_own_hot_spot(const struct profile *profile)
         const struct node *node = &profile->nodes.items[i];
         const struct frame *own = innermost_own_frame(profile, node);
         uint32_t owner = owner_of_node[i] = own ? (uint32_t)(own - frames) : owner_of_node[node->parent];
-        if (owner != NO_INDEX) {
+        if (owner != NO_INDEX && !node_is_in_runtime(profile, node)) {
             function_ns[frames[owner].function] += node->self_ns;
             frame_ns[owner] += node->self_ns;
         }

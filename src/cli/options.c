@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
@@ -11,6 +12,7 @@
 
 #define FIRST_LONG_CODE 256
 #define MOST_SECONDS 1e9
+#define MOST_BYTES 1e18
 #define HELP_COLUMN 28
 
 static bool parse_choice(const char *words, const char *text, int *position)
@@ -22,6 +24,24 @@ static bool parse_choice(const char *words, const char *text, int *position)
         words += length + (words[length] == '|');
     }
     return false;
+}
+
+/* Takes 64M, 64MB, 64MiB and 0.0625g alike. */
+static bool parse_bytes(const char *text, int64_t *bytes)
+{
+    static const char prefixes[] = "kmgt";
+    char *unit;
+    double number = strtod(text, &unit);
+    bool has_number = unit != text;
+    const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        number = ldexp(number, 10 * (int)(prefix - prefixes + 1));
+        unit += strcasecmp(unit + 1, "ib") == 0 ? 2 : 1;
+    }
+    if (!has_number || (*unit && strcasecmp(unit, "b") != 0) || !(number >= 0 && number <= MOST_BYTES))
+        return false;
+    *bytes = llround(number);
+    return true;
 }
 
 /* Returns what the value should have been, or NULL. */
@@ -46,6 +66,8 @@ static const char *store_value(const struct option_spec *option, const char *tex
         *(int64_t *)option->value = llround(seconds * NS_PER_S);
         return NULL;
     }
+    case OPTION_BYTES:
+        return parse_bytes(text, option->value) ? NULL : "a size, such as 500M or 2G";
     case OPTION_LIST:
         *(const char **)option->value = text;
         return number_list_is_valid(text) ? NULL : "numbers and ranges, such as 0,2-5";

@@ -27,6 +27,7 @@ static void print_more_help(void)
          "  lockstep report --view functions --limit 50\n"
          "  lockstep report --view callers --function dgemm app.2.lockstep\n"
          "  lockstep report --view source --function solve\n"
+         "  lockstep report --view waits --thread 0\n"
          "  lockstep report --view tree --thread 0 --since 10 --until 20\n"
          "  lockstep report --view lines --format csv > lines.csv");
 }
@@ -94,6 +95,8 @@ int command_report(int count, char **arguments)
          "only from this time after the start"},
         {"until", OPTION_SECONDS, 0, &report.filter.until_ns, "SECONDS",
          "only up to this time after the start"},
+        {"raw-stacks", OPTION_FLAG, 0, &report.filter.raw_stacks, NULL,
+         "each thread's own stack, with the runtimes' frames"},
         SYMBOL_OPTIONS(report.symbols),
     };
     const struct command_spec command = {options, COUNT_OF(options), false,

@@ -22,6 +22,8 @@
 #define DEFAULT_RATE_HZ 500
 #define DEFAULT_FINISH_LIMIT_NS (10 * NS_PER_S)
 #define PATIENCE_FOR_STRAGGLERS_NS (250 * NS_PER_MS)
+#define DEFAULT_EVENT_BYTES ((int64_t)256 << 20)
+#define FEWEST_EVENT_BYTES ((int64_t)256 << 10)
 #define NOT_GIVEN (-1)
 
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -34,6 +36,8 @@ struct run {
     bool quiet;
     bool force;
     bool no_finalize;
+    bool no_trace;
+    int64_t event_bytes;
     int64_t timeout_ns;
     int64_t finish_limit_ns;
     char **command;
@@ -68,6 +72,8 @@ static bool check_options(struct run *run, struct error *error)
                     (long long)manifest->rate_hz);
     if (manifest->duration_ns == 0 || run->timeout_ns == 0)
         return FAIL(error, "--%s must be more than 0 seconds", run->timeout_ns == 0 ? "timeout" : "duration");
+    if (run->event_bytes < FEWEST_EVENT_BYTES)
+        return FAIL(error, "--max-size must be at least 256K; --no-trace keeps no events at all");
     manifest->duration_ns = manifest->duration_ns == NOT_GIVEN ? 0 : manifest->duration_ns;
     run->timeout_ns = run->timeout_ns == NOT_GIVEN ? 0 : run->timeout_ns;
     return true;
@@ -177,6 +183,7 @@ static void export_settings(void *context)
         .perf_from_ns = run->warms_perf_up ? (uint64_t)(manifest->start_ns + PERF_WARM_UP_NS) : 0,
         .window_open_ns = manifest->start_after_ns ? open_ns : 0,
         .window_close_ns = manifest->duration_ns ? open_ns + (uint64_t)manifest->duration_ns : UINT64_MAX,
+        .event_bytes = run->no_trace ? 0 : (uint64_t)run->event_bytes,
     };
     if (!obstacle_forbids_preload(manifest->obstacle))
         preload_export(&run->preload, run->record_directory, &settings);
@@ -290,6 +297,7 @@ int command_run(int count, char **arguments)
 {
     struct run run = {.timeout_ns = NOT_GIVEN,
                       .finish_limit_ns = DEFAULT_FINISH_LIMIT_NS,
+                      .event_bytes = DEFAULT_EVENT_BYTES,
                       .manifest = {.rate_hz = DEFAULT_RATE_HZ, .duration_ns = NOT_GIVEN}};
     const struct option_spec options[] = {
         {"output", OPTION_TEXT, 'o', &run.output, "DIR", "the experiment; PROGRAM.N.lockstep by default"},
@@ -302,6 +310,8 @@ int command_run(int count, char **arguments)
          "record only from then on"},
         {"duration", OPTION_SECONDS, 0, &run.manifest.duration_ns, "SECONDS",
          "record only that long; the program runs on"},
+        {"max-size", OPTION_BYTES, 0, &run.event_bytes, "BYTES", "of each process's events; 256M by default"},
+        {"no-trace", OPTION_FLAG, 0, &run.no_trace, NULL, "keep samples and totals, and no events"},
         {"timeout", OPTION_SECONDS, 0, &run.timeout_ns, "SECONDS",
          "then send SIGTERM, and 5 s later SIGKILL"},
         {"spool", OPTION_TEXT, 0, &run.spool_parent, "DIR", "record on this local disk, and copy out"},

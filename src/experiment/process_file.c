@@ -14,6 +14,7 @@
 
 #define SCAN_WINDOW 65536
 #define COMPRESSION_LEVEL 3
+#define FASTEST_LEVEL 1 /* events are many, and a job waits while they are compressed */
 #define SMALLEST_TO_COMPRESS 64
 
 static bool read_at(const struct process_file *file, uint64_t offset, void *bytes, size_t size)
@@ -114,7 +115,7 @@ static enum writer_state judge_writer(const struct process_file *file)
 enum open_result process_file_open(struct process_file *file, const char *path, struct error *error)
 {
     struct stat status;
-    *file = (struct process_file){.descriptor = file_open_regular(path, &status, error)};
+    *file = (struct process_file){path, file_open_regular(path, &status, error)};
     if (file->descriptor < 0)
         return FILE_UNREADABLE;
     file->size = (uint64_t)status.st_size;
@@ -176,7 +177,21 @@ bool process_file_read(struct process_file *file, const struct block *block, byt
              ((header->flags & BLOCK_LIVE) || checksum_add(CHECKSUM_START, payload->items, payload->count) ==
                                                   block_fill_checksum(header->fill)) &&
              (!(header->flags & BLOCK_ZSTD) || decompress(payload));
-    file->damaged_places += !intact;
+    /* A ring's block may have passed on to newer events while it was read or copied. */
+    file->damaged_places += !intact && !(header->flags & BLOCK_RING);
+    return intact;
+}
+
+bool process_file_read_again(const char *path, const struct block *block, byte_array *payload)
+{
+    struct stat status;
+    struct error ignored;
+    struct process_file file = {path, file_open_regular(path, &status, &ignored)};
+    if (file.descriptor < 0)
+        return false;
+    file.size = (uint64_t)status.st_size;
+    bool intact = process_file_read(&file, block, payload);
+    close(file.descriptor);
     return intact;
 }
 
@@ -198,9 +213,9 @@ static void write_block(FILE *out, struct block_header header, const byte_array 
 {
     static const uint8_t padding[BLOCK_ALIGNMENT];
     AUTO_FREE uint8_t *compressed = allocate(payload->count, 1);
-    size_t size = header.kind == BLOCK_SAMPLES && payload->count >= SMALLEST_TO_COMPRESS
+    size_t size = payload->count >= SMALLEST_TO_COMPRESS && header.kind > BLOCK_LAUNCH
                       ? ZSTD_compressCCtx(context, compressed, payload->count, payload->items, payload->count,
-                                          COMPRESSION_LEVEL)
+                                          header.kind == BLOCK_EVENTS ? FASTEST_LEVEL : COMPRESSION_LEVEL)
                       : payload->count;
     bool smaller = !ZSTD_isError(size) && size < payload->count;
     const uint8_t *bytes = smaller ? compressed : payload->items;

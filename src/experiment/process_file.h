@@ -11,16 +11,19 @@ struct block {
     uint64_t offset; /* of the payload */
 };
 
+typedef ARRAY(struct block) block_array;
+
 enum writer_state { WRITER_GONE, WRITER_RUNNING, WRITER_UNKNOWN };
 
 struct process_file {
+    const char *path; /* the caller's */
     int descriptor;
     uint64_t size;
     enum writer_state writer;
     bool finalized;
     bool truncated;
     uint32_t damaged_places; /* grows as blocks are read */
-    ARRAY(struct block) blocks;
+    block_array blocks;
 
     /* All zeros where the file lacks them. */
     struct process_record process;
@@ -34,6 +37,8 @@ void process_file_close(struct process_file *file);
 
 /* A block that the end of the file cuts gives what there is of it. */
 bool process_file_read(struct process_file *file, const struct block *block, byte_array *payload);
+/* For a file that is no longer open. False also if the block has changed since. */
+bool process_file_read_again(const char *path, const struct block *block, byte_array *payload);
 /* For a block that starts with a record of `size` bytes. `text`, unless NULL, gets a copy of the rest. */
 bool process_file_read_record(struct process_file *file, const struct block *block, void *record, size_t size,
                               char **text);

@@ -36,11 +36,22 @@ enum block_kind {
     BLOCK_MODULE,
     BLOCK_LAUNCH,
     BLOCK_SAMPLES,
+    BLOCK_AFFINITY,
+    /* Those of format/trace.h. */
+    BLOCK_TRACE,
+    BLOCK_CLOCK,
+    BLOCK_PLACE,
+    BLOCK_NAME,
+    BLOCK_TEAM,
+    BLOCK_SITES,
+    BLOCK_SPANS,
+    BLOCK_EVENTS,
 };
 
 enum {
     BLOCK_LIVE = 1, /* rewritten in place, so it has no checksum */
     BLOCK_ZSTD = 2,
+    BLOCK_RING = 4, /* may pass to another thread, so its header's checksum ends before that field */
 };
 
 struct block_header {
@@ -65,7 +76,9 @@ static inline uint32_t checksum_add(uint32_t sum, const void *bytes, size_t size
 
 static inline uint32_t block_header_checksum(const struct block_header *header)
 {
-    return checksum_add(CHECKSUM_START, header, offsetof(struct block_header, header_checksum));
+    return checksum_add(CHECKSUM_START, header,
+                        header->flags & BLOCK_RING ? offsetof(struct block_header, thread)
+                                                   : offsetof(struct block_header, header_checksum));
 }
 
 static inline uint64_t block_fill(uint32_t used, uint32_t checksum)
@@ -145,6 +158,11 @@ struct thread_record {
     char name[THREAD_NAME_SIZE];
 };
 
+/* The cores that a busy thread may run on, a bit for each. */
+struct affinity_record {
+    uint64_t cores[16];
+};
+
 enum { MODULE_EXECUTABLE = 1, MODULE_VDSO = 2, MODULE_RUNTIME = 4 };
 
 /* The path follows, without a terminator. */
@@ -185,6 +203,7 @@ enum {
     TAG_SAMPLE = 0x10, /* us since the last time, node, and the weight in us if it changed */
     TAG_SAMPLE_SOURCE_MASK = 0x03,
     TAG_SAMPLE_HAS_WEIGHT = 0x04,
+    TAG_SAMPLE_IN_WAIT = 0x08,
 };
 
 /* Offsets in module 0 mark what is not an address. */
@@ -196,7 +215,18 @@ enum marker {
     MARKER_CUT_OTHER_STACK,
     MARKER_CUT_TOO_DEEP,
     MARKER_CUT_IN_KERNEL,
-    MARKER_START_UP, /* made by the reader, never stored */
+    MARKER_TEAM, /* between the stack that forked a region and a worker's own */
+    MARKER_PAUSED,
+    /* As the innermost frame, these say what the thread was waiting for. */
+    MARKER_AT_BARRIER,
+    MARKER_FOR_LOCK,
+    MARKER_FOR_CONDITION,
+    MARKER_FOR_JOIN,
+    MARKER_IDLE,
+    /* Made by the reader, never stored. */
+    MARKER_START_UP,
+    MARKER_OPENMP_RUNTIME,
+    MARKER_GPU_RUNTIME,
     MARKER_COUNT,
 };
 

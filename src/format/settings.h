@@ -22,6 +22,7 @@ struct settings {
     uint64_t perf_from_ns;        /* CLOCK_MONOTONIC, like the rest; until then the timer stands in */
     uint64_t window_open_ns;
     uint64_t window_close_ns;
+    uint64_t event_bytes; /* the most for each process; 0 keeps no events */
 };
 
 /* The event that the runtime samples on, and that `run` tries first. */

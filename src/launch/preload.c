@@ -81,10 +81,10 @@ static char *preload_list(const char *library)
 void preload_export(const struct preload *preload, const char *directory, const struct settings *settings)
 {
     AUTO_FREE char *list = preload_list(preload->library);
-    AUTO_FREE char *numbers =
-        format_text("%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
-                    settings->rate_hz, settings->use_perf, settings->signal_kernel_ticks,
-                    settings->perf_from_ns, settings->window_open_ns, settings->window_close_ns);
+    AUTO_FREE char *numbers = format_text(
+        "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
+        settings->rate_hz, settings->use_perf, settings->signal_kernel_ticks, settings->perf_from_ns,
+        settings->window_open_ns, settings->window_close_ns, settings->event_bytes);
     const char *users_options = getenv("ASAN_OPTIONS");
     AUTO_FREE char *asan_options = format_text(ASAN_ACCEPTS_PRELOAD "%s%s", users_options ? ":" : "",
                                                users_options ? users_options : "");

@@ -167,7 +167,7 @@ static const char *likely_cause_of_gap(const struct profile *profile, int64_t ga
         return "it includes that of the programs without a profile";
     int64_t in_known_threads_ns = 0;
     ARRAY_EACH (thread, profile->threads)
-        in_known_threads_ns += thread->cpu_ns - thread->sampled_ns;
+        in_known_threads_ns += thread->cpu_ns - thread->sampled_ns - thread->sampled_in_pauses_ns;
     if (in_known_threads_ns > gap_ns / 2)
         return "threads were very short, ran between the ticks of a busy machine, or had the sampling signal "
                "blocked";
@@ -179,7 +179,7 @@ static const char *likely_cause_of_gap(const struct profile *profile, int64_t ga
 void warn_of_sampling(struct profile *profile)
 {
     int64_t cpu_ns = profile->totals.cpu_ns;
-    int64_t gap_ns = cpu_ns - profile_sampled_ns(profile);
+    int64_t gap_ns = cpu_ns - profile_sampled_ns(profile) - profile->totals.paused_cpu_ns;
     bool explained = profile->totals.processes == 0 && profile->totals.lost_records == 0;
     if (!explained && gap_ns > NOTABLE_GAP_NS && (double)gap_ns > NOTABLE_SHARE_OF_TIME * (double)cpu_ns)
         profile_warn(profile,

@@ -12,6 +12,7 @@ struct filter {
     const char *processes;
     int64_t since_ns;
     int64_t until_ns;
+    bool raw_stacks;
 };
 
 #define FILTER_ALL ((struct filter){.until_ns = INT64_MAX})

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/sample_stream.h"
+#include "model/trace_reading.h"
 #include "util/clock.h"
 
 #define LONGEST_TIME_NS ((uint64_t)1 << 56)
@@ -19,6 +20,7 @@ struct image {
     struct map module_by_id;
     ARRAY(uint32_t) open_ended_threads;
     byte_array payload;
+    struct trace_reading trace;
 };
 
 static void read_module(struct image *image, const struct block *block)
@@ -101,11 +103,49 @@ static uint32_t summary_for(struct image *image, bool is_main, uint32_t number, 
     struct process_reading *process = image->process;
     if (is_main && process->main_thread != NO_INDEX)
         return process->main_thread;
-    uint32_t index = ARRAY_PUSH(image->reading->profile->threads,
-                                (struct thread_summary){image->host, .pid = image->file->process.pid,
-                                                        .number = number, .start_ns = start_ns});
+    uint32_t index =
+        ARRAY_PUSH(image->reading->profile->threads,
+                   (struct thread_summary){image->host, .pid = image->file->process.pid, .number = number,
+                                           .start_ns = start_ns, .has_totals = true, .affinity = NO_INDEX});
     if (is_main)
         process->main_thread = index;
+    return index;
+}
+
+static void read_affinity(struct image *image, const struct block *blocks, size_t count,
+                          struct thread_summary *thread)
+{
+    struct affinity_record record;
+    for (size_t i = 0; i < count; i++)
+        if (blocks[i].header.kind == BLOCK_AFFINITY &&
+            process_file_read_record(image->file, &blocks[i], &record, sizeof record, NULL))
+            thread->affinity = ARRAY_PUSH(image->reading->profile->affinities, record);
+}
+
+/* Returns its index among the profile's threads. */
+static uint32_t summarize_thread(struct image *image, const struct thread_record *record,
+                                 const struct strand *strand, const struct sample_stream *stream,
+                                 bool is_main)
+{
+    struct reading *reading = image->reading;
+    uint32_t index = summary_for(image, is_main, strand->number, strand->start_ns);
+    struct thread_summary *thread = &reading->profile->threads.items[index];
+    thread->name = profile_text(reading->profile, record->name);
+    thread->tid = record->tid;
+    thread->flags |= record->flags;
+    thread->missed_by_ticks |= stream->calibration.missed_by_ticks;
+    thread->end_ns = strand->end_ns;
+    thread->cpu_ns += stream->cpu_ns;
+    thread->sampled_ns += stream->sampled_ns;
+    thread->sampled_in_waits_ns += stream->waiting_ns;
+    thread->sampled_in_pauses_ns += stream->paused_ns;
+    thread->samples += stream->samples;
+    add_start_up(image, record, is_main, thread);
+    reading->profile->totals.paused_cpu_ns += stream->paused_ns;
+    reading->damaged_records += stream->orphaned_samples;
+    image->process->selected = true;
+    if (record->end_ns == 0)
+        ARRAY_PUSH(image->open_ended_threads, index);
     return index;
 }
 
@@ -127,6 +167,10 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
         .module_by_id = &image->module_by_id,
         .calibration = calibrate(&record, image->file->process.tick_ns),
         .image_start_ns = image->start_ns,
+        .style = reading->filter->raw_stacks ? PATHS_RAW
+                 : image->trace.has_teams    ? PATHS_LABELLED
+                                             : PATHS_UNRECORDED,
+        .may_be_cause = image->selected && image->trace.has_events,
         .selected = image->selected && list_selects(reading->filter->threads, number, NULL),
         .time_ns = start_ns,
     };
@@ -135,40 +179,41 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
             read_samples(image, &stream, &blocks[i]);
     int64_t end_ns = later(stream.time_ns, image->start_ns + (int64_t)record.end_ns);
     sample_stream_end(&stream, (int64_t)record.cpu_end_ns - (int64_t)record.cpu_begin_ns, end_ns);
-    image->last_activity_ns = later(image->last_activity_ns, end_ns);
-    if (!stream.selected)
-        return;
-
-    uint32_t index = summary_for(image, is_main, number, start_ns);
-    struct thread_summary *thread = &reading->profile->threads.items[index];
-    thread->name = profile_text(reading->profile, record.name);
-    thread->tid = record.tid;
-    thread->flags |= record.flags;
-    thread->missed_by_ticks |= stream.calibration.missed_by_ticks;
-    thread->end_ns = end_ns;
-    thread->cpu_ns += stream.cpu_ns;
-    thread->sampled_ns += stream.sampled_ns;
-    thread->samples += stream.samples;
-    add_start_up(image, &record, is_main, thread);
-    reading->damaged_records += stream.orphaned_samples;
-    image->process->selected = true;
-    if (record.end_ns == 0)
-        ARRAY_PUSH(image->open_ended_threads, index);
+    struct strand strand = {.number = number,
+                            .tid = record.tid,
+                            .summary = NO_INDEX,
+                            .start_ns = start_ns,
+                            .end_ns = end_ns,
+                            .lasts_to_end = record.end_ns == 0,
+                            .calibration = stream.calibration,
+                            .working_nodes = stream.working_nodes};
+    if (stream.selected) {
+        strand.summary = summarize_thread(image, &record, &strand, &stream, is_main);
+        read_affinity(image, blocks, count, &reading->profile->threads.items[strand.summary]);
+    }
+    image->last_activity_ns =
+        later(image->last_activity_ns, trace_read_thread(&image->trace, &strand, blocks, count));
 }
 
 static bool belongs_to_thread(const struct block *block)
 {
-    return block->header.kind == BLOCK_THREAD || block->header.kind == BLOCK_SAMPLES;
+    uint16_t kind = block->header.kind;
+    return kind == BLOCK_THREAD || kind == BLOCK_SAMPLES || kind == BLOCK_AFFINITY || kind == BLOCK_SITES ||
+           kind == BLOCK_SPANS || kind == BLOCK_EVENTS;
 }
 
+/* What a block refers to comes before it. A ring's blocks lie in the file in any order. */
 static int compare_blocks(const void *left, const void *right)
 {
     const struct block *a = left;
     const struct block *b = right;
     if (belongs_to_thread(a) != belongs_to_thread(b))
         return ORDER(belongs_to_thread(a), belongs_to_thread(b));
-    return a->header.thread != b->header.thread ? ORDER(a->header.thread, b->header.thread)
-                                                : ORDER(a->offset, b->offset);
+    if (a->header.thread != b->header.thread || a->header.kind != b->header.kind)
+        return a->header.thread != b->header.thread ? ORDER(a->header.thread, b->header.thread)
+                                                    : ORDER(a->header.kind, b->header.kind);
+    return a->header.kind == BLOCK_EVENTS ? ORDER(a->header.sequence, b->header.sequence)
+                                          : ORDER(a->offset, b->offset);
 }
 
 void image_read(struct reading *reading, struct process_reading *process, struct process_file *file,
@@ -184,6 +229,7 @@ void image_read(struct reading *reading, struct process_reading *process, struct
         .selected = list_selects(reading->filter->processes, file->process.pid, file->process.name)};
     process->name = profile_text(reading->profile, file->process.name);
     ARRAY_SORT(file->blocks, compare_blocks);
+    trace_reading_begin(&image.trace, reading, file, &image.module_by_id, start_ns);
     for (size_t i = 0, count; i < file->blocks.count; i += count) {
         const struct block *block = &file->blocks.items[i];
         for (count = 1; belongs_to_thread(block) && i + count < file->blocks.count; count++)
@@ -195,11 +241,14 @@ void image_read(struct reading *reading, struct process_reading *process, struct
             read_module(&image, block);
         else if (block->header.kind == BLOCK_LAUNCH)
             read_launch(&image, block);
+        else
+            trace_read_block(&image.trace, block);
     }
 
     end_ns = later(end_ns, image.last_activity_ns);
     ARRAY_EACH (index, image.open_ended_threads)
         reading->profile->threads.items[*index].end_ns = end_ns;
+    trace_reading_end(&image.trace, end_ns, image.selected);
     reading->last_activity_ns = later(reading->last_activity_ns, end_ns);
     process->inherited_cpu_ns =
         file->status.state == PROCESS_EXECED ? file->status.exec_thread_cpu_ns : UINT64_MAX;

@@ -3,28 +3,7 @@
 #define LOCKSTEP_MODEL_IMAGE_H
 
 #include "experiment/process_file.h"
-#include "model/caveats.h"
-#include "model/filter.h"
-
-struct launch {
-    const char *host;
-    const char *path;
-    int64_t time_ns;
-    uint32_t pid;
-    uint32_t obstacle;
-};
-
-/* The state of reading one experiment. Times count from the start of its run. */
-struct reading {
-    struct profile *profile;
-    const struct filter *filter;
-    const char *experiment;
-    const struct manifest *manifest;
-    struct caveats caveats;
-    ARRAY(struct launch) launches;
-    uint64_t damaged_records;
-    int64_t last_activity_ns;
-};
+#include "model/reading.h"
 
 /* What the images of one process share. */
 struct process_reading {

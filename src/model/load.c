@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "experiment/directory.h"
+#include "model/cores.h"
 #include "model/image.h"
 #include "util/clock.h"
 #include "util/progress.h"
@@ -223,11 +224,9 @@ static int64_t clip_threads(const struct reading *reading, size_t first_thread)
     const struct manifest *manifest = reading->manifest;
     const struct filter *filter = reading->filter;
     struct profile *profile = reading->profile;
-    int64_t open_ns = later(filter->since_ns, manifest->start_after_ns);
+    int64_t open_ns = reading_window(reading).from_ns;
     int64_t end_ns = later(manifest->wall_ns, reading->last_activity_ns);
-    int64_t close_ns = earlier(filter->until_ns, end_ns);
-    if (manifest->duration_ns)
-        close_ns = earlier(close_ns, manifest->start_after_ns + manifest->duration_ns);
+    int64_t close_ns = earlier(reading_window(reading).to_ns, end_ns);
     if (close_ns <= open_ns && open_ns > 0)
         profile_warn(profile, format_text("nothing was recorded at that time; the run lasted %.3f s%s",
                                           seconds(end_ns),
@@ -278,7 +277,10 @@ static void add_totals(struct reading *reading, int64_t cpu_ns, size_t first_thr
     totals->times_unknown |= !manifest_has_end(manifest) && has_no_threads;
     totals->has_unfollowed |= caveats_have_unfollowed(caveats);
     caveats_warn(caveats, manifest, reading->profile);
-    totals->wall_ns += clip_threads(reading, first_thread);
+    int64_t wall_ns = clip_threads(reading, first_thread);
+    totals->wall_ns += wall_ns;
+    totals->tracing_unknown |= has_no_threads;
+    blind_spots_sum_up(&reading->blind_spots, wall_ns, filter_limits_time(reading->filter), reading->profile);
 }
 
 static bool add_experiment(struct reading *reading, struct manifest *manifest, bool *matched,
@@ -320,11 +322,13 @@ bool profile_load(struct profile *profile, const char *const *experiments, size_
 {
     bool matched = false;
     profile_init(profile);
+    profile->has_raw_stacks = filter->raw_stacks;
     for (size_t i = 0; i < count; i++) {
         struct manifest manifest = {0};
-        struct reading reading = {profile, filter, experiments[i], .manifest = &manifest};
+        struct reading reading = {profile, filter, experiments[i], &manifest, profile->trace.length_ns};
         bool added = add_experiment(&reading, &manifest, &matched, error);
         free(reading.launches.items);
+        free(reading.blind_spots.gaps.items);
         ARRAY_PUSH(profile->experiments, copy_text(experiments[i]));
         if (i == 0)
             profile->manifest = manifest;
@@ -347,5 +351,6 @@ bool profile_load(struct profile *profile, const char *const *experiments, size_
         profile->totals.whole_samples += node->cut ? 0 : node->samples;
     }
     warn_of_sampling(profile);
+    warn_of_pinning(profile);
     return true;
 }

@@ -8,6 +8,8 @@
 #include "experiment/directory.h"
 #include "format/hash.h"
 #include "format/units.h"
+#include "model/blind_spots.h"
+#include "symbols/names.h"
 #include "symbols/resolver.h"
 #include "symbols/sources.h"
 #include "util/progress.h"
@@ -25,6 +27,15 @@ static const char *const marker_names[MARKER_COUNT] = {
     [MARKER_CUT_TOO_DEEP] = "[cut stack: too deep]",
     [MARKER_CUT_IN_KERNEL] = "[kernel, caller unknown]",
     [MARKER_START_UP] = "[process start-up]",
+    [MARKER_TEAM] = "[OpenMP team]",
+    [MARKER_PAUSED] = "[paused]",
+    [MARKER_AT_BARRIER] = "[waiting at a barrier]",
+    [MARKER_FOR_LOCK] = "[waiting for a lock]",
+    [MARKER_FOR_CONDITION] = "[waiting for a condition]",
+    [MARKER_FOR_JOIN] = "[waiting for a task or thread]",
+    [MARKER_IDLE] = "[idle between regions]",
+    [MARKER_OPENMP_RUNTIME] = "[OpenMP runtime]",
+    [MARKER_GPU_RUNTIME] = "[GPU runtime]",
 };
 
 struct wanted {
@@ -58,16 +69,16 @@ static int compare_wanted(const void *left, const void *right)
     return a->module != b->module ? ORDER(a->module, b->module) : ORDER(a->offset, b->offset);
 }
 
-static wanted_array locations_with_time(const struct profile *profile)
+static wanted_array locations_to_name(struct profile *profile)
 {
     wanted_array wanted = {0};
-    AUTO_FREE bool *seen = allocate(profile->locations.count, sizeof *seen);
-    ARRAY_EACH (node, profile->nodes) {
-        if (node->location == NO_INDEX || node->total_ns == 0 || seen[node->location])
-            continue;
-        const struct location *location = &profile->locations.items[node->location];
-        seen[node->location] = true;
-        ARRAY_PUSH(wanted, (struct wanted){location->offset, location->module, node->location});
+    ARRAY_EACH (node, profile->nodes)
+        if (node->location != NO_INDEX && node->total_ns > 0)
+            profile->locations.items[node->location].is_needed = true;
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        const struct location *location = &profile->locations.items[i];
+        if (location->is_needed)
+            ARRAY_PUSH(wanted, (struct wanted){location->offset, location->module, i});
     }
     ARRAY_SORT(wanted, compare_wanted);
     return wanted;
@@ -136,6 +147,19 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
             ARRAY_PUSH(profile->frames, (struct frame){file, file ? frame->line : 0,
                                                        functions[frame->function], frame->outlined});
         }
+    }
+}
+
+/* A runtime that is linked in has no module of its own to be known by. */
+static void label_linked_runtime(struct naming *naming, const struct wanted *wanted, size_t count)
+{
+    struct profile *profile = naming->profile;
+    for (; count > 0; count--, wanted++) {
+        struct location *location = &profile->locations.items[wanted->location];
+        uint32_t function = profile->frames.items[location->first_frame].function;
+        location->is_linked_runtime = name_is_openmp_runtime(profile->functions.items[function].name);
+        if (location->is_linked_runtime)
+            name_plainly(naming, wanted, marker_names[MARKER_OPENMP_RUNTIME]);
     }
 }
 
@@ -227,6 +251,11 @@ static bool improve_table(struct naming *naming, const struct module *module, co
 static void name_module(struct naming *naming, const struct wanted *wanted, size_t count)
 {
     struct module *module = &naming->profile->modules.items[wanted->module];
+    for (; count > 0 && wanted[count - 1].offset >= LABEL_OFFSET(0); count--)
+        name_plainly(naming, &wanted[count - 1],
+                     marker_names[(wanted[count - 1].offset - LABEL_OFFSET(0)) % MARKER_COUNT]);
+    if (count == 0)
+        return;
     if (wanted->module == MARKER_MODULE || (module->record.flags & MODULE_RUNTIME)) {
         for (size_t i = 0; i < count; i++)
             name_plainly(naming, &wanted[i],
@@ -253,6 +282,8 @@ static void name_module(struct naming *naming, const struct wanted *wanted, size
     module->binary_mtime_ns = table.binary_mtime_ns;
     module->holds_openmp_runtime = table.holds_openmp_runtime;
     name_from_table(naming, &table, wanted, count);
+    if (table.holds_openmp_runtime && module->role == ROLE_USER && !naming->profile->has_raw_stacks)
+        label_linked_runtime(naming, wanted, count);
     ARRAY_PUSH(naming->profile->name_pools, table.texts);
     table.texts = (struct text_pool){0};
     symbol_table_free(&table);
@@ -261,7 +292,7 @@ static void name_module(struct naming *naming, const struct wanted *wanted, size
 bool profile_add_names(struct profile *profile, const struct symbol_options *options, bool store,
                        struct error *error)
 {
-    struct naming naming = {profile, options, locations_with_time(profile), .store = store,
+    struct naming naming = {profile, options, locations_to_name(profile), .store = store,
                             .store_error = error};
     for (size_t i = 0, count; i < naming.wanted.count; i += count) {
         const struct wanted *first = &naming.wanted.items[i];
@@ -271,5 +302,6 @@ bool profile_add_names(struct profile *profile, const struct symbol_options *opt
     }
     free(naming.wanted.items);
     map_free(&naming.function_by_name);
+    warn_of_runtimes(profile);
     return !naming.store_failed;
 }

@@ -10,8 +10,9 @@
 void profile_init(struct profile *profile)
 {
     *profile = (struct profile){0};
-    ARRAY_PUSH(profile->modules, (struct module){.name = "[none]"});
+    ARRAY_PUSH(profile->modules, (struct module){.name = "[none]", .role = ROLE_MARKER});
     ARRAY_PUSH(profile->nodes, (struct node){.location = NO_INDEX});
+    trace_init(&profile->trace);
 }
 
 void profile_free(struct profile *profile)
@@ -29,6 +30,8 @@ void profile_free(struct profile *profile)
     free(profile->nodes.items);
     free(profile->functions.items);
     free(profile->frames.items);
+    free(profile->affinities.items);
+    trace_free(&profile->trace);
     map_free(&profile->module_by_identity);
     map_free(&profile->location_by_address);
     map_free(&profile->node_by_parent);
@@ -75,28 +78,33 @@ uint32_t profile_module(struct profile *profile, const char *experiment, const s
         struct module added = {profile_text(profile, experiment), profile_text(profile, plain),
                                profile_text(profile, path_base_name(plain)), identity, *record};
         added.group = find_group(profile, &added);
+        added.role = record->flags & MODULE_RUNTIME      ? ROLE_LOCKSTEP
+                     : record->flags & MODULE_EXECUTABLE ? ROLE_USER
+                                                         : role_of_library(added.name);
         ARRAY_PUSH(profile->modules, added);
     }
     return module;
 }
 
-static bool is_runtime_frame(const struct profile *profile, uint32_t node)
+static uint32_t location_at(struct profile *profile, uint32_t module, uint64_t offset)
 {
-    if (node == ROOT_NODE)
-        return false;
-    const struct location *location = &profile->locations.items[profile->nodes.items[node].location];
-    return profile->modules.items[location->module].record.flags & MODULE_RUNTIME;
-}
-
-uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t module, uint64_t offset)
-{
-    if (is_runtime_frame(profile, parent))
-        parent = profile->nodes.items[parent].parent;
     uint32_t location =
         map_intern(&profile->location_by_address, offset, module, (uint32_t)profile->locations.count);
     if (location == profile->locations.count)
         ARRAY_PUSH(profile->locations, (struct location){.offset = offset, .module = module});
+    return location;
+}
 
+uint32_t profile_need_location(struct profile *profile, uint32_t module, uint64_t offset)
+{
+    uint32_t location = location_at(profile, module, offset);
+    profile->locations.items[location].is_needed = true;
+    return location;
+}
+
+uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t module, uint64_t offset)
+{
+    uint32_t location = location_at(profile, module, offset);
     uint32_t node = map_intern(&profile->node_by_parent, location, parent, (uint32_t)profile->nodes.count);
     if (node == profile->nodes.count) {
         const struct node *above = &profile->nodes.items[parent];
@@ -105,7 +113,8 @@ uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t module,
                    (struct node){.parent = parent,
                                  .location = location,
                                  .cut = marks && marker_is_cut(offset) ? (uint8_t)offset : above->cut,
-                                 .abbreviated = above->abbreviated || (marks && offset == MARKER_OMITTED)});
+                                 .abbreviated = above->abbreviated || (marks && offset == MARKER_OMITTED),
+                                 .paused = marks && offset == MARKER_PAUSED});
     }
     return node;
 }

@@ -5,10 +5,14 @@
 
 #include "experiment/manifest.h"
 #include "format/records.h"
+#include "model/roles.h"
+#include "model/trace.h"
 #include "symbols/table.h"
 
 #define ROOT_NODE 0
 #define MARKER_MODULE 0
+/* In any module, an offset that stands for a marker rather than for code. */
+#define LABEL_OFFSET(marker) ((uint64_t)1 << 63 | (marker))
 
 struct module {
     const char *experiment;
@@ -18,6 +22,8 @@ struct module {
     struct module_record record;
     int64_t binary_mtime_ns;
     uint32_t group; /* joins the builds of one file in several experiments, and not namesakes in one */
+    enum module_role role;
+    int64_t unrecorded_ns;     /* of samples through this OpenMP runtime, where it reported no regions */
     bool holds_openmp_runtime; /* set by profile_add_names */
 };
 
@@ -27,6 +33,8 @@ struct location {
     uint32_t module;
     uint32_t first_frame;
     uint32_t frame_count;
+    bool is_needed;         /* it gets names even without time */
+    bool is_linked_runtime; /* of OpenMP, in a binary of the user's */
 };
 
 /* A call path. A parent comes before its children; the root stands for no frame. */
@@ -40,6 +48,7 @@ struct node {
     uint32_t samples;
     uint8_t cut;      /* the marker that says why this path does not reach its thread's start, or 0 */
     bool abbreviated; /* frames are left out of its middle */
+    bool paused;
 };
 
 struct function {
@@ -70,6 +79,12 @@ struct thread_summary {
     int64_t cpu_ns;
     int64_t sampled_ns;
     uint64_t samples;
+    int64_t sampled_in_waits_ns;
+    int64_t sampled_in_pauses_ns;
+    bool has_totals; /* so that the next two are known */
+    int64_t wait_ns[WAIT_KIND_COUNT];
+    int64_t paused_ns;
+    uint32_t affinity; /* its index among the profile's, or NO_INDEX */
 };
 
 struct run_totals {
@@ -82,6 +97,12 @@ struct run_totals {
     uint32_t thread_flags; /* of all threads together */
     double rate_hz;        /* what the clock could deliver; 0 if unknown */
     int64_t from_ns;
+    int64_t paused_cpu_ns;
+    int64_t untraced_ns; /* of the wall time, when some thread's events are missing */
+    bool tracing_unknown;
+    bool lacks_totals;       /* of waits and regions, for some process */
+    bool has_partial_totals; /* they come from events, and some are missing */
+    uint32_t trace_flags;
     bool is_part_of_run;
     bool is_selection;  /* of threads or processes */
     bool times_unknown; /* nothing at all was recorded */
@@ -97,6 +118,7 @@ struct profile {
     text_array experiments;
     struct manifest manifest; /* of the first experiment */
     struct run_totals totals;
+    bool has_raw_stacks;
     text_array warnings;
     ARRAY(struct thread_summary) threads;
     ARRAY(struct module) modules;
@@ -104,6 +126,8 @@ struct profile {
     ARRAY(struct node) nodes;
     ARRAY(struct function) functions;
     ARRAY(struct frame) frames;
+    ARRAY(struct affinity_record) affinities;
+    struct trace trace;
     struct map module_by_identity;
     struct map location_by_address;
     struct map node_by_parent;
@@ -118,7 +142,9 @@ void profile_warn(struct profile *profile, char *warning);
 
 uint32_t profile_module(struct profile *profile, const char *experiment, const struct module_record *record,
                         const char *path);
-/* The path that goes on from `parent` to this address. Lockstep's own frames stay only as leaves. */
+/* Returns its index. */
+uint32_t profile_need_location(struct profile *profile, uint32_t module, uint64_t offset);
+/* The path that goes on from `parent` to this address. */
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t module, uint64_t offset);
 /* Sums the totals and links the paths that have time. No node may be added afterwards. */
 void profile_finish_tree(struct profile *profile);

@@ -3,57 +3,39 @@
 #include <math.h>
 
 #include "format/units.h"
+#include "model/sample_records.h"
 
-/* Bounds that no recording reaches, and that keep the sums of a damaged one from overflowing. */
-#define LONGEST_TIME_US ((uint64_t)1 << 50)
-#define HEAVIEST_WEIGHT_US ((uint64_t)1 << 36)
 #define MOST_LOST_NODES ((uint64_t)1 << 24)
 
-struct block_state {
-    uint64_t time_us;
-    uint64_t weight_us[SOURCE_COUNT];
-};
+static const struct path lost_path = {NO_INDEX};
 
-static void advance_time(struct sample_stream *stream, struct block_state *state, struct cursor *block)
+static bool add_sync(struct sample_stream *stream, uint64_t next_node)
 {
-    uint64_t delta_us = cursor_varint(block);
-    block->failed |= delta_us > LONGEST_TIME_US - state->time_us;
-    if (block->failed)
-        return;
-    state->time_us += delta_us;
-    stream->time_ns = stream->image_start_ns + (int64_t)state->time_us * NS_PER_US;
+    if (stream->paths.count == 0)
+        ARRAY_PUSH(stream->paths, (struct path){0});
+    if (next_node - stream->paths.count > MOST_LOST_NODES)
+        return false;
+    while (stream->paths.count < next_node)
+        ARRAY_PUSH(stream->paths, lost_path);
+    return true;
 }
 
-static void read_sync(struct sample_stream *stream, struct block_state *state, struct cursor *block)
+static bool add_node(struct sample_stream *stream, const struct sample_record *record)
 {
-    *state = (struct block_state){0};
-    advance_time(stream, state, block);
-    uint64_t next_node = cursor_varint(block);
-    if (stream->nodes.count == 0)
-        ARRAY_PUSH(stream->nodes, ROOT_NODE);
-    block->failed |= next_node - stream->nodes.count > MOST_LOST_NODES;
-    while (!block->failed && stream->nodes.count < next_node)
-        ARRAY_PUSH(stream->nodes, NO_INDEX);
-}
-
-static void read_node(struct sample_stream *stream, struct cursor *block)
-{
-    uint64_t distance = cursor_varint(block);
-    uint64_t id = cursor_varint(block);
-    uint64_t offset = cursor_varint(block);
-    block->failed |=
-        distance == 0 || distance > stream->nodes.count || (id == 0 && offset >= MARKER_START_UP);
-    if (block->failed)
-        return;
-    uint32_t parent = stream->nodes.items[stream->nodes.count - distance];
-    uint32_t module = id == 0 ? MARKER_MODULE : map_find(stream->module_by_id, id, 0);
-    if (module == NO_INDEX) {
-        module = MARKER_MODULE;
-        offset = MARKER_UNKNOWN_CODE;
+    if (record->node > stream->paths.count)
+        return false;
+    struct path parent = stream->paths.items[stream->paths.count - record->node];
+    uint32_t module = record->module == 0 ? MARKER_MODULE : map_find(stream->module_by_id, record->module, 0);
+    uint64_t offset = module == NO_INDEX ? MARKER_UNKNOWN_CODE : record->offset;
+    module = module == NO_INDEX ? MARKER_MODULE : module;
+    if (parent.node == NO_INDEX || !(stream->selected || stream->may_be_cause)) {
+        ARRAY_PUSH(stream->paths, lost_path);
+        return true;
     }
-    ARRAY_PUSH(stream->nodes, parent == NO_INDEX || !stream->selected
-                                  ? NO_INDEX
-                                  : profile_node(stream->profile, parent, module, offset));
+    if (!stream->selected)
+        profile_need_location(stream->profile, module, offset);
+    ARRAY_PUSH(stream->paths, path_extend(stream->profile, stream->style, parent, module, offset));
+    return true;
 }
 
 /* A time filter that cuts between two CPU records takes the share that the samples there show. */
@@ -67,72 +49,69 @@ static void add_cpu(struct sample_stream *stream, int64_t cpu_ns, int64_t time_n
     stream->weight_since_log_ns = stream->kept_weight_since_log_ns = 0;
 }
 
-static void read_cpu(struct sample_stream *stream, struct block_state *state, struct cursor *block)
+static void add_sample(struct sample_stream *stream, const struct sample_record *record)
 {
-    advance_time(stream, state, block);
-    uint64_t cpu_us = cursor_varint(block);
-    block->failed |= cpu_us > HEAVIEST_WEIGHT_US;
-    if (!block->failed)
-        add_cpu(stream, (int64_t)cpu_us * NS_PER_US, stream->time_ns);
-}
-
-static void add_sample(struct sample_stream *stream, uint32_t node_index, int64_t weight_ns)
-{
-    stream->weight_since_log_ns += weight_ns;
+    struct profile *profile = stream->profile;
+    const struct path *path = &stream->paths.items[record->node];
+    stream->weight_since_log_ns += record->weight_ns;
     if (!stream->selected || !filter_holds_time(stream->filter, stream->time_ns))
         return;
-    stream->kept_weight_since_log_ns += weight_ns;
-    if (node_index == NO_INDEX) {
+    stream->kept_weight_since_log_ns += record->weight_ns;
+    if (path->node == NO_INDEX) {
         stream->orphaned_samples++;
         return;
     }
-    struct node *node = &stream->profile->nodes.items[node_index];
-    node->self_ns += weight_ns;
+    struct node *node = &profile->nodes.items[path->node];
+    if (node->paused) {
+        stream->paused_ns += record->weight_ns;
+        return;
+    }
+    node->self_ns += record->weight_ns;
     node->samples++;
     stream->samples++;
-    stream->sampled_ns += weight_ns;
+    stream->sampled_ns += record->weight_ns;
+    stream->waiting_ns += record->in_wait || path->is_wait ? record->weight_ns : 0;
+    if (path->openmp_module && stream->style == PATHS_UNRECORDED)
+        profile->modules.items[path->openmp_module].unrecorded_ns += record->weight_ns;
 }
 
-static void read_sample(struct sample_stream *stream, struct block_state *state, uint8_t tag,
-                        struct cursor *block)
+static bool add_record(struct sample_stream *stream, const struct sample_record *record)
 {
-    unsigned source = tag & TAG_SAMPLE_SOURCE_MASK;
-    advance_time(stream, state, block);
-    uint64_t id = cursor_varint(block);
-    block->failed |= source >= SOURCE_COUNT || id == 0 || id >= stream->nodes.count;
-    if (block->failed)
-        return;
-    if (tag & TAG_SAMPLE_HAS_WEIGHT)
-        state->weight_us[source] = cursor_varint(block);
-    double weight_us = (double)state->weight_us[source] * stream->calibration.scale[source];
-    block->failed |= state->weight_us[source] == 0 || weight_us > (double)HEAVIEST_WEIGHT_US;
-    if (!block->failed)
-        add_sample(stream, stream->nodes.items[id], llround(fmax(weight_us, 1)) * NS_PER_US);
+    switch (record->tag) {
+    case TAG_SYNC:
+        return add_sync(stream, record->node);
+    case TAG_NODE:
+        return add_node(stream, record);
+    case TAG_CPU:
+        add_cpu(stream, record->weight_ns, stream->time_ns);
+        return true;
+    default:
+        if (record->node < stream->paths.count)
+            add_sample(stream, record);
+        return record->node < stream->paths.count;
+    }
 }
 
 bool sample_stream_read(struct sample_stream *stream, struct cursor block)
 {
-    struct block_state state = {0};
-    while (cursor_has_more(&block)) {
-        uint8_t tag = *block.at++;
-        if (tag == TAG_SYNC)
-            read_sync(stream, &state, &block);
-        else if (tag == TAG_NODE)
-            read_node(stream, &block);
-        else if (tag == TAG_CPU)
-            read_cpu(stream, &state, &block);
-        else if ((tag & ~(TAG_SAMPLE_SOURCE_MASK | TAG_SAMPLE_HAS_WEIGHT)) == TAG_SAMPLE)
-            read_sample(stream, &state, tag, &block);
-        else
+    struct sample_decoder decoder = {block, &stream->calibration};
+    for (struct sample_record record; sample_record_read(&decoder, &record);) {
+        if (record.tag != TAG_NODE)
+            stream->time_ns = stream->image_start_ns + (int64_t)decoder.time_us * NS_PER_US;
+        if (!add_record(stream, &record))
             return false;
     }
-    return !block.failed;
+    return !decoder.block.failed;
 }
 
 void sample_stream_end(struct sample_stream *stream, int64_t thread_cpu_ns, int64_t end_ns)
 {
     if (thread_cpu_ns > stream->logged_cpu_ns)
         add_cpu(stream, thread_cpu_ns - stream->logged_cpu_ns, end_ns);
-    free(stream->nodes.items);
-    stream->nodes.items = NULL;
+    for (size_t id = 0; stream->may_be_cause && id < stream->paths.count; id++) {
+        const struct path *path = &stream->paths.items[id];
+        ARRAY_PUSH(stream->working_nodes, path->is_wait ? NO_INDEX : path->node);
+    }
+    free(stream->paths.items);
+    stream->paths.items = NULL;
 }

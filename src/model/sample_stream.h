@@ -5,7 +5,7 @@
 #include "format/varint.h"
 #include "model/calibration.h"
 #include "model/filter.h"
-#include "model/profile.h"
+#include "model/paths.h"
 
 struct sample_stream {
     /* Set by the caller; the rest starts as zeros. */
@@ -14,13 +14,18 @@ struct sample_stream {
     const struct map *module_by_id;
     struct calibration calibration;
     int64_t image_start_ns; /* in the run's time */
+    enum path_style style;
     bool selected;
+    bool may_be_cause; /* of a wait, so that its stacks are needed even if it is not selected */
 
-    ARRAY(uint32_t) nodes;     /* by the thread's own ids */
+    ARRAY(struct path) paths;  /* by the thread's own ids */
+    index_array working_nodes; /* likewise, at the end, if it may be a cause; the caller takes them */
     int64_t time_ns;           /* of the last record, in the run's time */
     uint64_t orphaned_samples; /* whose stack was in a damaged block */
     uint64_t samples;
     int64_t sampled_ns;
+    int64_t waiting_ns; /* a part of that */
+    int64_t paused_ns;
     int64_t cpu_ns; /* within the filter */
     int64_t logged_cpu_ns;
     int64_t weight_since_log_ns;

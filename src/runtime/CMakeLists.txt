@@ -19,6 +19,7 @@ file(
   base/*.c
   record/*.c
   sample/*.c
+  trace/*.c
   unwind/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/strings.c$")
 add_library(lockstep-engine STATIC ${engine_sources} ../elf/eh_frame.c ../elf/program.c)
@@ -27,7 +28,7 @@ target_compile_options(lockstep-engine PRIVATE ${runtime_flags})
 target_include_directories(lockstep-engine SYSTEM PRIVATE ${ELFUTILS_INCLUDE_DIRS})
 target_link_libraries(lockstep-engine PUBLIC ${CMAKE_DL_LIBS} pthread)
 
-file(GLOB hook_sources CONFIGURE_DEPENDS hooks/*.c process/*.c)
+file(GLOB_RECURSE hook_sources CONFIGURE_DEPENDS hooks/*.c openmp/*.c process/*.c)
 add_library(lockstep-runtime MODULE ${hook_sources} base/strings.c)
 target_compile_options(lockstep-runtime PRIVATE ${runtime_flags})
 target_link_libraries(lockstep-runtime PRIVATE lockstep-engine)

@@ -33,6 +33,26 @@ static inline int64_t earlier(int64_t a_ns, int64_t b_ns)
     return a_ns < b_ns ? a_ns : b_ns;
 }
 
+struct interval {
+    int64_t from_ns;
+    int64_t to_ns;
+};
+
+static inline int64_t interval_length(struct interval interval)
+{
+    return later(0, interval.to_ns - interval.from_ns);
+}
+
+static inline int64_t interval_overlap(struct interval a, struct interval b)
+{
+    return interval_length((struct interval){later(a.from_ns, b.from_ns), earlier(a.to_ns, b.to_ns)});
+}
+
+static inline int64_t interval_clamp(struct interval interval, int64_t ns)
+{
+    return later(interval.from_ns, earlier(ns, interval.to_ns));
+}
+
 static inline double seconds(int64_t ns)
 {
     return (double)ns / (double)NS_PER_S;

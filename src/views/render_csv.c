@@ -36,16 +36,31 @@ static void put_cell(FILE *stream, const struct column *column, union cell cell)
     else if (column->type == COLUMN_BOOLEAN)
         fputs(cell.integer ? "true" : "false", stream);
     else
-        fprintf(stream, "%.14g", column->type == COLUMN_SHARE ? cell.share : seconds(cell.integer));
+        fprintf(stream, "%.14g",
+                column->type == COLUMN_SHARE || column->type == COLUMN_REAL ? cell.share
+                                                                            : seconds(cell.integer));
+}
+
+/* With no cells it prints the names. */
+static void put_row(FILE *stream, const struct table *table, const union cell *cells)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!table->columns[i].name)
+            continue;
+        fputs(separator, stream);
+        separator = ",";
+        if (cells)
+            put_cell(stream, &table->columns[i], cells[i]);
+        else
+            fputs(table->columns[i].name, stream);
+    }
+    fputc('\n', stream);
 }
 
 void render_csv(FILE *stream, const struct table *table)
 {
-    for (size_t i = 0; i < table->column_count; i++)
-        fprintf(stream, "%s%c", table->columns[i].name, i + 1 < table->column_count ? ',' : '\n');
+    put_row(stream, table, NULL);
     for (size_t row = 0; row < table->rows.count; row++)
-        for (size_t i = 0; i < table->column_count; i++) {
-            put_cell(stream, &table->columns[i], table_row(table, row)[i]);
-            fputc(i + 1 < table->column_count ? ',' : '\n', stream);
-        }
+        put_row(stream, table, table_row(table, row));
 }

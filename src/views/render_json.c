@@ -21,8 +21,10 @@ static json_t *json_cell(const struct column *column, union cell cell)
     case COLUMN_INTEGER:
         return json_integer(cell.integer);
     case COLUMN_SECONDS:
+    case COLUMN_DURATION:
         return json_real(seconds(cell.integer));
     case COLUMN_SHARE:
+    case COLUMN_REAL:
         return json_real(cell.share);
     case COLUMN_BOOLEAN:
         return json_boolean(cell.integer);
@@ -52,8 +54,9 @@ void render_json(FILE *stream, const char *view, const struct table *table, cons
     for (size_t row = 0; row < table->rows.count; row++) {
         json_t *object = json_object();
         for (size_t i = 0; i < table->column_count; i++)
-            json_object_set_new_nocheck(object, table->columns[i].name,
-                                        json_cell(&table->columns[i], table_row(table, row)[i]));
+            if (table->columns[i].name)
+                json_object_set_new_nocheck(object, table->columns[i].name,
+                                            json_cell(&table->columns[i], table_row(table, row)[i]));
         fputs(row ? ",\n" : "\n", stream);
         dump(stream, object);
     }

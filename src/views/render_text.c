@@ -28,6 +28,16 @@ static char *expand_tabs(const char *code)
     return (char *)out.items;
 }
 
+static char *format_duration(int64_t ns)
+{
+    static const char *const units[] = {"ns", "us", "ms"};
+    double amount = (double)ns;
+    for (size_t unit = 0; unit < COUNT_OF(units); unit++, amount /= 1000)
+        if (amount < 999.5)
+            return format_text("%.3g %s", amount, units[unit]);
+    return format_text("%.2f s", amount);
+}
+
 static char *format_cell(const struct table *table, const struct column *column, union cell cell)
 {
     if (!cell_is_known(column, cell))
@@ -47,6 +57,10 @@ static char *format_cell(const struct table *table, const struct column *column,
     case COLUMN_SHARE:
         return table->blank_zeros && cell.share == 0 ? copy_text("")
                                                      : format_text("%.1f%%", 100 * cell.share);
+    case COLUMN_DURATION:
+        return format_duration(cell.integer);
+    case COLUMN_REAL:
+        return format_text("%.6g", cell.share);
     case COLUMN_BOOLEAN:
         return copy_text(cell.integer ? "yes" : "no");
     default:
@@ -57,6 +71,15 @@ static char *format_cell(const struct table *table, const struct column *column,
 static bool is_shown(const struct layout *layout, size_t row)
 {
     return layout->table->rows.items[row].rank < layout->limit;
+}
+
+static bool makes_column_worth_showing(const struct table *table, size_t row, size_t i)
+{
+    const struct column *column = &table->columns[i];
+    union cell cell = table_row(table, row)[i];
+    if (column->showing == SHOWN_IF_VARYING) /* equal hosts are the same pointer */
+        return cell.integer != table_row(table, 0)[i].integer;
+    return cell_is_known(column, cell) && (column->showing == SHOWN_ALWAYS || cell.integer >= NS_PER_MS / 2);
 }
 
 static void measure_columns(struct layout *layout)
@@ -73,7 +96,7 @@ static void measure_columns(struct layout *layout)
             size_t depth = column->type == COLUMN_FUNCTION ? table->rows.items[row].depth : 0;
             size_t needed = depth + text_width(text);
             width = needed > width ? needed : width;
-            any_known |= cell_is_known(column, table_row(table, row)[i]);
+            any_known |= makes_column_worth_showing(table, row, i);
         }
         layout->widths[i] = !any_known                                                  ? 0
                             : column->type == COLUMN_PATH && width > WIDEST_PATH_COLUMN ? WIDEST_PATH_COLUMN

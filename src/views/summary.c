@@ -3,10 +3,12 @@
 
 #include "analysis/own_code.h"
 #include "analysis/tally.h"
+#include "model/blind_spots.h"
 #include "symbols/names.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "views/functions.h"
+#include "views/traced.h"
 
 #define SCREEN_LINES 23
 #define MOST_FUNCTIONS 10
@@ -40,7 +42,7 @@ static bool build_summary(const struct view_request *request, struct table *tabl
                   INTEGER(totals->samples), SHARE(totals->whole_samples, totals->samples),
                   INTEGER(totals->lost_records), INTEGER(totals->processes), INTEGER(profile->threads.count),
                   INTEGER(0), TEXT(clock_name(totals)), INTEGER_IF(totals->rate_hz > 0, totals->rate_hz),
-                  SHARE(0, 0), INTEGER(!totals->incomplete));
+                  REAL_IF(true, traced_share(profile)), INTEGER(!totals->incomplete));
     return true;
 }
 
@@ -83,6 +85,40 @@ static double percent_of(uint64_t part, uint64_t whole)
     return (double)tenths / 10;
 }
 
+static int64_t waited_ns(const struct profile *profile, enum wait_kind kind)
+{
+    int64_t sum_ns = 0;
+    ARRAY_EACH (thread, profile->threads)
+        sum_ns += thread->wait_ns[kind];
+    return sum_ns;
+}
+
+static size_t print_waits(const struct profile *profile, const struct terminal *terminal)
+{
+    AUTO_FREE char *line = NULL;
+    for (int kind = WAIT_NONE + 1; kind < WAIT_KIND_COUNT; kind++) {
+        int64_t wait_ns = waited_ns(profile, kind);
+        if (wait_ns < later(NS_PER_MS, profile->totals.wall_ns / 100))
+            continue;
+        AUTO_FREE char *before = line;
+        line =
+            format_text("%s%s %.3f s %s", before ? before : "Waiting, over all threads:", before ? "," : "",
+                        seconds(wait_ns), wait_kind_name(kind));
+    }
+    return line ? terminal_print(terminal, STYLE_PLAIN, line) : 0;
+}
+
+/* Conditions, joins and sleeps say little, since helper threads spend their lives in them. */
+static const char *next_view(const struct profile *profile, bool has_source)
+{
+    int64_t notable_ns = later(profile->totals.wall_ns, profile_sampled_ns(profile)) / 10;
+    if (waited_ns(profile, WAIT_BARRIER) + waited_ns(profile, WAIT_LOCK) + waited_ns(profile, WAIT_IO) >
+            notable_ns ||
+        profile_sampled_ns(profile) < profile->totals.wall_ns / 2)
+        return "waits";
+    return waited_ns(profile, WAIT_IDLE) > notable_ns ? "openmp" : has_source ? "source" : "tree";
+}
+
 static size_t print_figures(const struct profile *profile, const struct terminal *terminal)
 {
     const struct run_totals *totals = &profile->totals;
@@ -96,6 +132,7 @@ static size_t print_figures(const struct profile *profile, const struct terminal
         plural(totals->processes, "process", "processes"), profile->threads.count,
         plural(profile->threads.count, "thread", "threads"), totals->is_selection ? " selected" : "");
     size_t lines = terminal_print(terminal, STYLE_PLAIN, times);
+    lines += print_waits(profile, terminal);
     if (totals->samples == 0)
         return lines + terminal_print(terminal, STYLE_PLAIN, "No samples.");
     AUTO_FREE char *samples =
@@ -150,7 +187,7 @@ static void print_next_step(const struct profile *profile, const struct terminal
     AUTO_FREE char *safe_path = format_text("%s%s", path[0] == '-' ? "./" : "", path);
     AUTO_FREE char *word = text_shell_word(safe_path);
     AUTO_FREE char *printable = text_printable(word);
-    const char *view = has_source ? "source" : "tree";
+    const char *view = next_view(profile, has_source);
     AUTO_FREE char *line = format_text("Next: lockstep report --view %s %s", view, printable);
     AUTO_FREE char *short_line = format_text("Next: lockstep report --view %s", view);
     terminal_print_line(terminal, STYLE_DIM, text_width(line) <= terminal->width ? line : short_line);
@@ -186,7 +223,7 @@ static void print_summary(const struct view_request *request, const struct termi
         spot.function_ns > profile_sampled_ns(profile) / 20)
         print_own_hot_spot(profile, terminal, spot);
     print_warnings(profile, terminal, room);
-    if (profile->totals.samples > 0)
+    if (profile->totals.samples > 0 || waited_ns(profile, WAIT_SLEEP) + waited_ns(profile, WAIT_IO) > 0)
         print_next_step(profile, terminal, spot.frame != NULL);
     table_free(&table);
     free(sums.items);

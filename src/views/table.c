@@ -30,5 +30,6 @@ bool cell_is_known(const struct column *column, union cell cell)
 {
     if (column_is_text(column))
         return cell.text != NULL;
-    return column->type == COLUMN_SHARE ? !isnan(cell.share) : cell.integer != UNKNOWN_INTEGER;
+    return column->type == COLUMN_SHARE || column->type == COLUMN_REAL ? isfinite(cell.share)
+                                                                       : cell.integer != UNKNOWN_INTEGER;
 }

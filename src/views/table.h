@@ -13,28 +13,34 @@ enum column_type {
     COLUMN_FILE,     /* text shows its base name */
     COLUMN_CODE,     /* tabs are expanded */
     COLUMN_INTEGER,
-    COLUMN_SECONDS, /* held in nanoseconds */
+    COLUMN_SECONDS,  /* held in nanoseconds */
+    COLUMN_DURATION, /* the same, but text gives it a unit that fits */
     COLUMN_SHARE,
+    COLUMN_REAL,
     COLUMN_BOOLEAN,
 };
 
+enum column_showing { SHOWN_ALWAYS, SHOWN_UNLESS_ZERO, SHOWN_IF_VARYING };
+
 struct column {
-    const char *name;
+    const char *name; /* NULL leaves the column out of JSON and CSV */
     enum column_type type;
-    const char *heading; /* NULL leaves the column out of text */
+    const char *heading;         /* NULL leaves the column out of text */
+    enum column_showing showing; /* in text */
 };
 
 /* One word, since a tree can have a million rows. */
 union cell {
     const char *text; /* NULL if unknown */
     int64_t integer;  /* UNKNOWN_INTEGER if unknown */
-    double share;     /* NAN if unknown */
+    double share;     /* or a real; not finite if unknown */
 };
 
 #define UNKNOWN_INTEGER INT64_MIN
 #define TEXT(value) ((union cell){.text = (value)})
 #define INTEGER(value) ((union cell){.integer = (int64_t)(value)})
 #define INTEGER_IF(known, value) INTEGER((known) ? (int64_t)(value) : UNKNOWN_INTEGER)
+#define REAL_IF(known, value) ((union cell){.share = (known) ? (value) : __builtin_nan("")})
 #define SHARE(part, whole) \
     ((union cell){.share = (whole) > 0 ? (double)(part) / (double)(whole) : __builtin_nan("")})
 

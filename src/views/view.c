@@ -5,18 +5,21 @@
 #include "util/text.h"
 
 const struct view *const all_views[] = {
-    &summary_view, &functions_view, &lines_view,  &callers_view,     &tree_view,
-    &modules_view, &threads_view,   &source_view, &disassembly_view, NULL};
+    &summary_view, &functions_view,   &lines_view,       &callers_view, &tree_view,   &modules_view,
+    &threads_view, &source_view,      &disassembly_view, &waits_view,   &openmp_view, &serial_view,
+    &tasks_view,   &concurrency_view, &regions_view,     &marks_view,   NULL};
 
-static void print_text(const struct table *table, const text_array *warnings, const struct terminal *terminal,
-                       size_t limit)
+static void print_text(const struct view *view, const struct view_request *request, const struct table *table,
+                       const struct terminal *terminal)
 {
-    size_t hidden = render_text(terminal, table, limit) + table->rows_left_out;
+    size_t hidden = render_text(terminal, table, request->limit) + table->rows_left_out;
     AUTO_FREE char *more =
         format_text("%zu more %s; --limit 0 shows all.", hidden, plural(hidden, "row", "rows"));
     if (hidden > 0 || table->rows.count == 0)
         terminal_print(terminal, STYLE_DIM, hidden ? more : "No rows.");
-    ARRAY_EACH (warning, *warnings)
+    if (view->append)
+        view->append(request, terminal);
+    ARRAY_EACH (warning, table->warnings)
         terminal_print_warning(terminal, *warning);
 }
 
@@ -47,7 +50,7 @@ bool view_print(const struct view *view, const struct profile *profile, const st
     } else if (built && view->print) {
         view->print(&request, &terminal);
     } else if (built) {
-        print_text(&table, &table.warnings, &terminal, limit);
+        print_text(view, &request, &table, &terminal);
     }
     table_free(&table);
     return built;

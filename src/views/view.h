@@ -25,10 +25,13 @@ struct view {
     bool (*build)(const struct view_request *request, struct table *table, struct error *error);
     /* If not NULL, it prints the text form in place of the table, warnings included. */
     void (*print)(const struct view_request *request, const struct terminal *terminal);
+    /* If not NULL, it prints more text between the table and the warnings. */
+    void (*append)(const struct view_request *request, const struct terminal *terminal);
 };
 
 extern const struct view summary_view, functions_view, lines_view, callers_view, tree_view, modules_view,
-    threads_view, source_view, disassembly_view;
+    threads_view, source_view, disassembly_view, waits_view, openmp_view, serial_view, tasks_view,
+    concurrency_view, regions_view, marks_view;
 
 /* Ends in NULL. */
 extern const struct view *const all_views[];

@@ -62,7 +62,7 @@ static void write_samples(void)
         uint64_t thread = random_below(THREADS);
         int64_t weight_ns = (int64_t)(1 + random_below(3)) * NS_PER_MS;
         sample_log_add(&logs[thread], (uint64_t)time_ns, random_below(SOURCE_COUNT), (uint64_t)weight_ns,
-                       &stack);
+                       &stack, (struct sample_state){0});
         add_to_truth(&whole_truth, &stack, weight_ns);
         if (thread == 1 && time_ns >= part.since_ns && time_ns < part.until_ns)
             add_to_truth(&part_truth, &stack, weight_ns);

@@ -28,4 +28,8 @@ struct handler_call {
    handler there as the kernel would have. Every signal must be blocked. */
 _Noreturn void arch_enter_handler(const struct handler_call *call, uintptr_t frame_end, uintptr_t new_end);
 
+/* Calls the function on the stack below `top`, or on this one if that is 0. `context` gets the registers
+   that unwinding from the caller needs. */
+void arch_call_on_stack(uintptr_t top, void (*function)(void *), void *argument, ucontext_t *context);
+
 #endif

@@ -11,6 +11,7 @@
 #include "runtime/process/launch.h"
 #include "runtime/process/lifecycle.h"
 #include "runtime/process/mask_view.h"
+#include "runtime/trace/waits.h"
 
 #define SHELL "/bin/sh"
 /* Less than PATH_MAX, since the caller's stack may be small. A longer path is executed unexamined. */
@@ -229,7 +230,10 @@ static void note_shell(const char *command)
 GLIBC_ONLY_HOOK(int, system, (const char *command))
 {
     note_shell(command);
-    return NEXT(system)(command);
+    struct span span = wait_begin(CALL_SYSTEM, CALLER(), NULL, 0);
+    int status = NEXT(system)(command);
+    wait_end(span, true);
+    return status;
 }
 
 HOOK FILE *popen(const char *command, const char *mode)

@@ -1,5 +1,6 @@
 /* Hooks for the start and end of the process, and for the loader. */
 #include "runtime/hooks/next.h"
+#include "runtime/hooks/stdio.h"
 #include "runtime/process/lifecycle.h"
 
 /* Linked with -z initfirst, this runs before libc has set `environ`, so other constructors are sampled. */
@@ -9,6 +10,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     (void)arguments;
     next_functions();
     process_start(environment);
+    if (runtime_is_active())
+        stdio_take_over();
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's names

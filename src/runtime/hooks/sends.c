@@ -31,7 +31,9 @@ GLIBC_ONLY_HOOK(int, pthread_kill, (pthread_t handle, int number))
     return send_to(handle, 0, number) ? 0 : NEXT(pthread_kill_before_2_34)(handle, number);
 }
 
-VERSIONED_AS("@@GLIBC_2.34", int, hook_newer_pthread_kill, pthread_kill, (pthread_t handle, int number))
+HOOK int hook_newer_pthread_kill(pthread_t handle, int number);
+__asm__(".symver hook_newer_pthread_kill, pthread_kill@@GLIBC_2.34");
+HOOK int hook_newer_pthread_kill(pthread_t handle, int number)
 {
     return send_to(handle, 0, number) ? 0 : NEXT(pthread_kill)(handle, number);
 }

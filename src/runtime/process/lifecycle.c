@@ -15,6 +15,8 @@
 #include "runtime/process/held_signals.h"
 #include "runtime/process/mask_view.h"
 #include "runtime/process/signal_stack.h"
+#include "runtime/trace/teams.h"
+#include "runtime/trace/waits.h"
 
 #define MAX_TRUSTED_MAIN_STACK ((uintptr_t)1 << 30)
 /* glibc puts a thread's descriptor, which pthread_self points to, this close to the top of its stack. */
@@ -104,7 +106,9 @@ static bool open_process_file(uint32_t flags)
     SYS(SYS_prctl, PR_GET_NAME, record.name);
     process.pid = (pid_t)record.pid;
     process.threads_created = 0;
-    return store_open(process.directory, &record);
+    bool opened = store_open(process.directory, &record);
+    tracing_start(&process.settings, process.pid);
+    return opened;
 }
 
 static void attach(struct thread *thread, pthread_t handle, pid_t tid)
@@ -125,6 +129,9 @@ static uint64_t enter_thread(struct thread *thread, uint64_t mask, struct addres
     if (process.has_exit_key)
         pthread_setspecific(process.exit_key, (void *)1);
     sampler_begin(&thread->sampler, stack, first_frame);
+    tracer_begin(&thread->sampler.tracer,
+                 (struct tracer_setup){&thread->sampler.unwinder, &thread->sampler.stack,
+                                       thread->signal_stack, thread->sampler.log.thread, thread->tid});
     current_thread = thread;
     if (held_signal_waits(thread))
         held_signal_remind(thread);
@@ -140,7 +147,10 @@ static void on_thread_exit(void *round)
     if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS &&
         pthread_setspecific(process.exit_key, (char *)round + 1) == 0)
         return;
+    team_worker_ends();
+    release_note_if_awaited((const void *)thread->handle);
     uint64_t mask = mask_block_all();
+    tracer_end(&thread->sampler.tracer);
     if (mask_view_blocked(&thread->mask, mask))
         mask |= SAMPLE_BIT;
     sampler_end(&thread->sampler);
@@ -248,6 +258,7 @@ void process_mark_end(enum process_state state)
     uint64_t mask = mask_block_all();
     struct status_record *status = store_status();
     threads_visit_running(settle, NULL);
+    trace_clock_take_reading();
     status->exec_thread_cpu_ns = clock_read_ns(clock_of_thread(0, CPU_EXACT));
     status->cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     status->end_ns = store_time_ns(clock_now_ns());
@@ -307,6 +318,7 @@ static bool read_settings(char **environment)
     process.settings.perf_from_ns = text_take_number(&numbers);
     process.settings.window_open_ns = text_take_number(&numbers);
     process.settings.window_close_ns = text_take_number(&numbers);
+    process.settings.event_bytes = text_take_number(&numbers);
     return process.settings.rate_hz > 0 && process.settings.rate_hz <= MAX_RATE_HZ;
 }
 

@@ -70,11 +70,12 @@ static long grow(struct backing_file *file, long descriptor, uint64_t start, uin
 {
     uint64_t limit = size_limit();
     uint64_t affordable = size_that_disk_affords(file, descriptor);
+    file->room = smaller(limit, affordable);
     if (end > limit || end > affordable)
         return end > limit ? -EFBIG : -ENOSPC;
     uint64_t needed = smaller(page_of(end + ARCH_PAGE_SIZE - 1), limit);
     uint64_t wanted = page_of(end + FIRST_GROWTH + smaller(file->size, LARGEST_GROWTH));
-    uint64_t size = smaller(wanted, smaller(limit, affordable));
+    uint64_t size = smaller(wanted, file->room);
     long result = allocate(descriptor, file->size, size);
     if (result < 0 && needed < size)
         result = allocate(descriptor, file->size, size = needed);

@@ -12,6 +12,7 @@ struct backing_file {
     uint64_t device;
     uint64_t inode;
     uint64_t size;
+    uint64_t room; /* the largest size that seemed possible when it last grew */
     uint64_t retry_at_ns;
     uintptr_t base; /* the address that offset 0 would have in the newest mapping */
     char path[PATH_MAX];

@@ -97,9 +97,11 @@ static uint32_t intern_stack(struct sample_log *log, const struct stack *stack)
 }
 
 void sample_log_add(struct sample_log *log, uint64_t time_ns, enum sample_source source, uint64_t weight_ns,
-                    const struct stack *stack)
+                    const struct stack *stack, struct sample_state state)
 {
     uint32_t node = intern_stack(log, stack);
+    if (node && state.label)
+        node = intern_node(log, node, state.label);
     uint8_t *out = node ? begin_record(log) : NULL;
     if (!out) {
         store_count_loss(weight_ns);
@@ -108,7 +110,8 @@ void sample_log_add(struct sample_log *log, uint64_t time_ns, enum sample_source
     uint64_t weight_us = (weight_ns + NS_PER_US / 2) / NS_PER_US;
     bool new_weight = weight_us != log->weight_us[source];
     log->weight_us[source] = weight_us;
-    *out++ = (uint8_t)(TAG_SAMPLE | source | (new_weight ? TAG_SAMPLE_HAS_WEIGHT : 0));
+    *out++ = (uint8_t)(TAG_SAMPLE | source | (new_weight ? TAG_SAMPLE_HAS_WEIGHT : 0) |
+                       (state.in_wait ? TAG_SAMPLE_IN_WAIT : 0));
     out = varint_put(put_time(log, out, time_ns), node);
     end_record(log, new_weight ? varint_put(out, weight_us) : out);
 }

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_RUNTIME_RECORD_SAMPLE_LOG_H
 #define LOCKSTEP_RUNTIME_RECORD_SAMPLE_LOG_H
 
-#include "runtime/record/frame.h"
+#include "format/frame.h"
 #include "runtime/record/node_table.h"
 #include "runtime/record/store.h"
 
@@ -22,12 +22,17 @@ struct sample_log {
     } path[STACK_MAX_FRAMES];
 };
 
+struct sample_state {
+    enum marker label; /* what the thread waits for, or 0 */
+    bool in_wait;
+};
+
 /* The log is all zeros, or was in use before. */
 void sample_log_start(struct sample_log *log, uint32_t thread);
 
 /* Times are those of store_time_ns. A sample that cannot be stored is counted as lost. */
 void sample_log_add(struct sample_log *log, uint64_t time_ns, enum sample_source source, uint64_t weight_ns,
-                    const struct stack *stack);
+                    const struct stack *stack, struct sample_state state);
 bool sample_log_add_cpu(struct sample_log *log, uint64_t time_ns, uint64_t cpu_us);
 
 #endif

@@ -44,33 +44,46 @@ static struct block_header *add_block(struct block_header header, size_t capacit
 struct block_header *store_add_block(enum block_kind kind, uint32_t thread, uint32_t sequence,
                                      size_t capacity)
 {
-    return add_block((struct block_header){.kind = kind, .thread = thread, .sequence = sequence}, capacity);
+    return store_add_flagged_block(kind, 0, thread, sequence, capacity);
 }
 
-static void *add_record(struct block_header header, const void *fixed, size_t size, const char *text)
+struct block_header *store_add_flagged_block(enum block_kind kind, unsigned flags, uint32_t thread,
+                                             uint32_t sequence, size_t capacity)
 {
-    size_t length = strlen(text);
+    return add_block(
+        (struct block_header){.kind = kind, .flags = flags, .thread = thread, .sequence = sequence},
+        capacity);
+}
+
+static void *add_record(struct block_header header, const void *fixed, size_t size, const void *rest,
+                        size_t length)
+{
     struct block_header *block = add_block(header, size + length);
     if (!block)
         return NULL;
     uint8_t *payload = block_free_space(block);
     memcpy(payload, fixed, size);
-    // NOLINTNEXTLINE(bugprone-not-null-terminated-result): the block gives the length
-    memcpy(payload + size, text, length);
+    memcpy(payload + size, rest, length);
     block_commit(block, size + length);
     return payload;
 }
 
 bool store_add_record(enum block_kind kind, const void *fixed, size_t size, const char *text)
 {
-    return add_record((struct block_header){.kind = kind}, fixed, size, text) != NULL;
+    return store_add_record_with(kind, fixed, size, text, strlen(text));
+}
+
+bool store_add_record_with(enum block_kind kind, const void *fixed, size_t size, const void *rest,
+                           size_t rest_size)
+{
+    return add_record((struct block_header){.kind = kind}, fixed, size, rest, rest_size) != NULL;
 }
 
 void *store_add_live_record(enum block_kind kind, uint32_t thread, const void *fixed, size_t size,
                             const char *text)
 {
     return add_record((struct block_header){.kind = kind, .flags = BLOCK_LIVE, .thread = thread}, fixed, size,
-                      text);
+                      text, strlen(text));
 }
 
 void block_commit(struct block_header *block, size_t size)
@@ -126,6 +139,11 @@ struct status_record *store_status(void)
 uint64_t store_time_ns(uint64_t monotonic_ns)
 {
     return monotonic_ns > store.start_ns ? monotonic_ns - store.start_ns : 0;
+}
+
+uint64_t store_room(void)
+{
+    return store.file.room;
 }
 
 void store_count_loss(uint64_t cpu_ns)

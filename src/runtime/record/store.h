@@ -14,11 +14,17 @@ bool store_is_open(void);
 /* Without a file this is a record in memory. */
 struct status_record *store_status(void);
 uint64_t store_time_ns(uint64_t monotonic_ns);
+/* The size that the disk and `ulimit -f` would let the file reach, as of its last growth. */
+uint64_t store_room(void);
 
 /* These return NULL or false when the file cannot grow; the caller counts the loss. */
 struct block_header *store_add_block(enum block_kind kind, uint32_t thread, uint32_t sequence,
                                      size_t capacity);
+struct block_header *store_add_flagged_block(enum block_kind kind, unsigned flags, uint32_t thread,
+                                             uint32_t sequence, size_t capacity);
 bool store_add_record(enum block_kind kind, const void *fixed, size_t size, const char *text);
+bool store_add_record_with(enum block_kind kind, const void *fixed, size_t size, const void *rest,
+                           size_t rest_size);
 /* Returns the copy in the file, which may be changed in place for the rest of the image's life. */
 void *store_add_live_record(enum block_kind kind, uint32_t thread, const void *fixed, size_t size,
                             const char *text);

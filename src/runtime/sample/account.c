@@ -44,6 +44,17 @@ void account_open(struct account *account, bool late)
     record->tick_begin_ns = record->tick_end_ns;
 }
 
+static void note_affinity(struct account *account, uint32_t thread)
+{
+    struct affinity_record now = {0};
+    if (SYS(SYS_sched_getaffinity, 0, sizeof now.cores, now.cores) <= 0)
+        return;
+    if (account->affinity)
+        *account->affinity = now;
+    else
+        account->affinity = store_add_live_record(BLOCK_AFFINITY, thread, &now, sizeof now, "");
+}
+
 void account_update(struct account *account, struct sample_log *log, uint64_t time_ns)
 {
     read_clocks(account, 0);
@@ -51,6 +62,7 @@ void account_update(struct account *account, struct sample_log *log, uint64_t ti
     if (unlogged_ns < LOG_EVERY_NS)
         return;
     SYS(SYS_prctl, PR_GET_NAME, account->record->name);
+    note_affinity(account, log->thread);
     if (sample_log_add_cpu(log, time_ns, unlogged_ns / NS_PER_US))
         account->logged_cpu_ns += unlogged_ns / NS_PER_US * NS_PER_US;
 }

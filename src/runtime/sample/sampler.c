@@ -8,6 +8,7 @@
 #include "format/hash.h"
 #include "runtime/base/clocks.h"
 #include "runtime/base/mask.h"
+#include "runtime/trace/sample_state.h"
 
 #define SAMPLES_BETWEEN_REDRAWS 8
 #define SHORTEST_PERIOD_NS (20 * NS_PER_US)
@@ -254,9 +255,24 @@ static struct weight weigh_tick(struct sampler *sampler)
     return weight;
 }
 
-static void add_sample(struct sampler *sampler, uint64_t now, enum sample_source source, uint64_t weight_ns)
+/* `context` is NULL for kernel time whose caller is unknown. */
+static void add_sample(struct sampler *sampler, uint64_t now, enum sample_source source, uint64_t weight_ns,
+                       const ucontext_t *context)
 {
-    sample_log_add(&sampler->log, store_time_ns(now), source, weight_ns, &sampler->stack);
+    struct sample_state state = {0};
+    sampler->stack.depth = 1;
+    if (trace_clock_is_paused()) {
+        sampler->stack.frames[0] = MARKER_PAUSED;
+    } else if (context) {
+        state = sample_state_of(&sampler->tracer, arch_stack_pointer(context));
+        unwind(&sampler->unwinder, context, &sampler->stack);
+        if (state.label != MARKER_IDLE)
+            sample_put_under_fork(&sampler->tracer, &sampler->stack);
+    } else {
+        state.in_wait = sample_state_of(&sampler->tracer, 0).in_wait;
+        sampler->stack.frames[0] = MARKER_CUT_IN_KERNEL;
+    }
+    sample_log_add(&sampler->log, store_time_ns(now), source, weight_ns, &sampler->stack, state);
     sampler->account.weight_ns[source] += weight_ns;
 }
 
@@ -284,15 +300,10 @@ void sampler_on_signal(struct sampler *sampler, const siginfo_t *info, const uco
         return;
     }
 
-    if (weight.here_ns >= NS_PER_US) {
-        unwind(&sampler->unwinder, context, &sampler->stack);
-        add_sample(sampler, now, weight.source, weight.here_ns);
-    }
-    if (weight.unplaced_kernel_ns >= NS_PER_US) {
-        sampler->stack.depth = 1;
-        sampler->stack.frames[0] = MARKER_CUT_IN_KERNEL;
-        add_sample(sampler, now, weight.source, weight.unplaced_kernel_ns);
-    }
+    if (weight.here_ns >= NS_PER_US)
+        add_sample(sampler, now, weight.source, weight.here_ns, context);
+    if (weight.unplaced_kernel_ns >= NS_PER_US)
+        add_sample(sampler, now, weight.source, weight.unplaced_kernel_ns, NULL);
     int64_t cpu_ns = sampler->ticks.last.exact_ns + sampler->perf_since_tick_ns;
     if (cpu_ns >= (int64_t)account->record->cpu_end_ns + UPDATE_ACCOUNT_EVERY_NS)
         account_update(account, &sampler->log, store_time_ns(now));

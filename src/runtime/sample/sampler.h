@@ -7,7 +7,7 @@
 #include "runtime/sample/account.h"
 #include "runtime/sample/perf_clock.h"
 #include "runtime/sample/ticks.h"
-#include "runtime/unwind/unwind.h"
+#include "runtime/trace/tracer.h"
 
 struct sampler {
     struct perf_clock perf;
@@ -28,6 +28,7 @@ struct sampler {
     struct unwinder unwinder;
     struct sample_log log;
     struct stack stack;
+    struct tracer tracer;
 };
 
 void sampler_configure(const struct settings *settings);

@@ -23,6 +23,7 @@ static const ElfW(Phdr) *executable_segments;
 static size_t executable_segment_count;
 static uintptr_t vdso_start;
 static atomic_int unloads, searches;
+_Atomic uint32_t loader_generation;
 
 void loader_init(void)
 {
@@ -199,6 +200,7 @@ void loader_unload_begins(void)
 
 void loader_unload_ends(void)
 {
+    atomic_fetch_add(&loader_generation, 1);
     atomic_fetch_sub(&unloads, 1);
 }
 

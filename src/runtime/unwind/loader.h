@@ -35,4 +35,7 @@ void loader_unload_begins(void);
 void loader_unload_ends(void);
 void loader_after_fork(void);
 
+/* Counts calls of dlclose. An address means the same code while this stays the same. */
+extern _Atomic uint32_t loader_generation;
+
 #endif

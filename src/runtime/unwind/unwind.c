@@ -212,7 +212,8 @@ static unsigned finish_deep_walk(struct walk *walk, struct stack *stack)
     return result;
 }
 
-void unwind(struct unwinder *unwinder, const ucontext_t *context, struct stack *stack)
+static void walk_stack(struct unwinder *unwinder, const ucontext_t *context, unsigned limit,
+                       struct stack *stack)
 {
     struct walk walk = {.unwinder = unwinder, .interrupted = true, .stack = stack};
     registers_from_context(&walk.registers, context);
@@ -229,10 +230,12 @@ void unwind(struct unwinder *unwinder, const ucontext_t *context, struct stack *
         push(stack, MARKER_UNKNOWN_CODE);
         result = MARKER_CUT_NO_TABLE;
     }
-    for (; result == STEP_TO_CALLER && stack->depth < STACK_MAX_FRAMES - 1; result = step(&walk))
+    for (; result == STEP_TO_CALLER && stack->depth < limit; result = step(&walk)) {
+        unwinder->slots[stack->depth] = walk.interrupted ? 0 : walk.current.slot;
         push(stack, walk.current.frame);
+    }
     if (result == STEP_TO_CALLER)
-        result = finish_deep_walk(&walk, stack);
+        result = limit > INNER_FRAMES ? finish_deep_walk(&walk, stack) : MARKER_CUT_TOO_DEEP;
     if (result != STEP_AT_START && walk.depth_at_first_guess > 0 &&
         walk.depth_at_first_guess <= INNER_FRAMES) {
         stack->depth = walk.depth_at_first_guess;
@@ -240,4 +243,14 @@ void unwind(struct unwinder *unwinder, const ucontext_t *context, struct stack *
     }
     if (result != STEP_AT_START)
         push(stack, result);
+}
+
+void unwind(struct unwinder *unwinder, const ucontext_t *context, struct stack *stack)
+{
+    walk_stack(unwinder, context, STACK_MAX_FRAMES - 1, stack);
+}
+
+void unwind_partly(struct unwinder *unwinder, const ucontext_t *context, unsigned limit, struct stack *stack)
+{
+    walk_stack(unwinder, context, limit, stack);
 }

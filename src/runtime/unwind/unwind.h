@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_RUNTIME_UNWIND_UNWIND_H
 #define LOCKSTEP_RUNTIME_UNWIND_UNWIND_H
 
-#include "runtime/record/frame.h"
+#include "format/frame.h"
 #include "runtime/unwind/epilogue.h"
 #include "runtime/unwind/modules.h"
 
@@ -26,6 +26,8 @@ struct unwinder {
     uint64_t outer_seen;
     bool outer_is_whole;
     struct outer_frame outer[OUTER_FRAMES];
+    /* For each frame of the last stack, where its return address lay. 0 if it was interrupted. */
+    uintptr_t slots[STACK_MAX_FRAMES];
 };
 
 void unwinder_start(struct unwinder *unwinder, struct address_range stack, uintptr_t first_frame);
@@ -33,5 +35,7 @@ void unwinder_start(struct unwinder *unwinder, struct address_range stack, uintp
 /* A stack that does not reach the thread's start ends in a marker that says why. Frames other than
    interrupted ones lie one byte before their return address. Every signal must be blocked. */
 void unwind(struct unwinder *unwinder, const ucontext_t *context, struct stack *stack);
+/* The same for a call rather than a sample: it stops after `limit` frames, which is at most INNER_FRAMES. */
+void unwind_partly(struct unwinder *unwinder, const ucontext_t *context, unsigned limit, struct stack *stack);
 
 #endif

@@ -1,6 +1,6 @@
 /* A frame is a module's id and an address in that module's file, so it outlives any dlclose. */
-#ifndef LOCKSTEP_RUNTIME_RECORD_FRAME_H
-#define LOCKSTEP_RUNTIME_RECORD_FRAME_H
+#ifndef LOCKSTEP_FORMAT_FRAME_H
+#define LOCKSTEP_FORMAT_FRAME_H
 
 #include <stdint.h>
 

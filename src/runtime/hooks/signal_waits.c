@@ -5,6 +5,7 @@
 #include "runtime/process/actions.h"
 #include "runtime/process/held_signals.h"
 #include "runtime/process/lifecycle.h"
+#include "runtime/trace/waits.h"
 
 /* While a thread waits for SIGURG, the kernel blocks it outside the wait, so no wake-up is missed. */
 struct signal_wait {
@@ -40,7 +41,7 @@ static void shorten(struct timespec *timeout, uint64_t by_ns)
         *timeout = (struct timespec){0};
 }
 
-HOOK int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+static int await_signal(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
     struct thread *thread = own_thread();
     if (!thread || !(mask_of(set) & SAMPLE_BIT))
@@ -63,6 +64,14 @@ HOOK int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespe
             info->si_code = SI_USER;
     }
     return end_wait(wait, result);
+}
+
+HOOK int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+{
+    struct span span = wait_begin(CALL_SIGNAL, CALLER(), NULL, 0);
+    int result = await_signal(set, info, timeout);
+    wait_end(span, true);
+    return result;
 }
 
 HOOK int sigwaitinfo(const sigset_t *set, siginfo_t *info)
@@ -89,11 +98,13 @@ struct masked_call {
     struct signal_wait wait;
     const sigset_t *passed;
     sigset_t opened;
+    struct span span;
 };
 
-static void begin_masked_call(struct masked_call *call, const sigset_t *mask)
+static void begin_masked_call(struct masked_call *call, const sigset_t *mask, struct span span)
 {
     struct thread *thread = current_thread;
+    call->span = span;
     call->wait = (struct signal_wait){0};
     call->passed = mask;
     if (!mask || !thread)
@@ -114,20 +125,26 @@ static int end_masked_call(const struct masked_call *call, int result)
 {
     if (current_thread)
         current_thread->wait.frame = 0;
+    wait_end(call->span, true);
     return end_wait(call->wait, result);
 }
 
 HOOK int sigsuspend(const sigset_t *mask)
 {
     struct masked_call call;
-    begin_masked_call(&call, mask);
+    begin_masked_call(&call, mask, wait_begin(CALL_SIGNAL, CALLER(), NULL, 0));
     return end_masked_call(&call, NEXT(sigsuspend)(call.passed));
+}
+
+static bool timespec_may_wait(const struct timespec *timeout)
+{
+    return !timeout || timeout->tv_sec != 0 || timeout->tv_nsec != 0;
 }
 
 HOOK int ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec *timeout, const sigset_t *mask)
 {
     struct masked_call call;
-    begin_masked_call(&call, mask);
+    begin_masked_call(&call, mask, poll_begin(CALLER(), timespec_may_wait(timeout)));
     return end_masked_call(&call, NEXT(ppoll)(descriptors, count, timeout, call.passed));
 }
 
@@ -135,14 +152,14 @@ HOOK int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors, const
                  const sigset_t *mask)
 {
     struct masked_call call;
-    begin_masked_call(&call, mask);
+    begin_masked_call(&call, mask, poll_begin(CALLER(), timespec_may_wait(timeout)));
     return end_masked_call(&call, NEXT(pselect)(count, reads, writes, errors, timeout, call.passed));
 }
 
 HOOK int epoll_pwait(int descriptor, struct epoll_event *events, int count, int timeout, const sigset_t *mask)
 {
     struct masked_call call;
-    begin_masked_call(&call, mask);
+    begin_masked_call(&call, mask, poll_begin(CALLER(), timeout != 0));
     return end_masked_call(&call, NEXT(epoll_pwait)(descriptor, events, count, timeout, call.passed));
 }
 
@@ -151,7 +168,7 @@ HOOK int epoll_pwait2(int descriptor, struct epoll_event *events, int count, con
                       const sigset_t *mask)
 {
     struct masked_call call;
-    begin_masked_call(&call, mask);
+    begin_masked_call(&call, mask, poll_begin(CALLER(), timespec_may_wait(timeout)));
     return end_masked_call(&call, NEXT(epoll_pwait2)(descriptor, events, count, timeout, call.passed));
 }
 #endif

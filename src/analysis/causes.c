@@ -1,0 +1,310 @@
+#include "analysis/causes.h"
+
+#include "model/timeline.h"
+
+/* So much of the time between a release and the waiter's running again goes to the same cause. */
+#define WAKING_NS NS_PER_MS
+
+/* Times are those of the image's own clock. */
+struct open_wait {
+    const struct site *site;
+    uint64_t object;      /* or for a barrier and what lies in a region, the team */
+    int64_t uncharged_ns; /* from when its time has no cause yet */
+    int64_t own_ns;       /* as the innermost span, until it last stopped being that */
+    uint32_t holder;      /* a strand, or NO_INDEX */
+    bool holder_is_stale; /* it held the lock when the wait began, and may have passed it on unseen */
+    bool is_settled;      /* of a barrier that has opened; `holder` is then the last to arrive */
+    int64_t settled_ns;
+    struct charge last_charge;
+};
+
+struct runner {
+    ARRAY(struct open_wait) spans;
+    struct history history;
+    int64_t switch_ns; /* when its innermost span last changed */
+    int64_t task_end_ns;
+    uint64_t task_team;
+    uint32_t position; /* among the living */
+};
+
+struct process {
+    index_array living;
+    uint32_t blind; /* threads whose events are missing now */
+};
+
+struct search {
+    const struct profile *profile;
+    const struct user_place *places;
+    uint32_t *user_functions;
+    struct runner *runners;
+    struct process *processes;
+    struct process *process; /* of the present step */
+    struct map strand_by_tid;
+    struct blame blame;
+    share_array shares;
+};
+
+static enum wait_kind kind_of(const struct open_wait *span)
+{
+    return span ? call_kind(span->site->call) : WAIT_NONE;
+}
+
+static struct open_wait *innermost(const struct runner *runner)
+{
+    return runner->spans.count ? &runner->spans.items[runner->spans.count - 1] : NULL;
+}
+
+static uint32_t function_of_wait(const struct search *search, const struct open_wait *span)
+{
+    const struct frame *frame = search->places[span->site->place].frame;
+    return frame ? frame->function : NO_INDEX;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void remember(struct search *search, struct runner *runner, struct activity activity)
+{
+    if (history_needs_tidying(&runner->history)) {
+        ARRAY(int64_t) starts = {0};
+        ARRAY_EACH (other, search->process->living)
+            ARRAY_EACH (span, search->runners[*other].spans)
+                if (kind_of(span) != WAIT_NONE)
+                    ARRAY_PUSH(starts, span->uncharged_ns);
+        ARRAY_SORT(starts, compare_times);
+        history_tidy(&runner->history, starts.items, starts.count);
+        free(starts.items);
+    }
+    ARRAY_PUSH(runner->history.activities, activity);
+}
+
+/* Before the innermost span changes. */
+static void note_switch(struct search *search, struct runner *runner, int64_t now_ns)
+{
+    struct open_wait *span = innermost(runner);
+    struct interval stay = {runner->switch_ns, now_ns};
+    runner->switch_ns = now_ns;
+    if (kind_of(span) == WAIT_NONE || interval_length(stay) == 0)
+        return;
+    span->own_ns += interval_length(stay);
+    if (kind_of(span) != WAIT_IDLE)
+        remember(search, runner,
+                 (struct activity){stay, interval_length(stay), function_of_wait(search, span), true});
+}
+
+/* Charges so much of the wait to what that thread ran from the last charge until then. */
+static void charge(struct search *search, struct open_wait *span, uint32_t strand, int64_t until_ns,
+                   int64_t wait_ns)
+{
+    const struct runner *cause = &search->runners[strand];
+    const struct open_wait *its_wait = innermost(cause);
+    struct interval when = {span->uncharged_ns, until_ns};
+    span->uncharged_ns = until_ns;
+    /* A missing thread may have been the real cause, except of a join. */
+    if (interval_length(when) == 0 || (search->process->blind > 0 && span->site->call != CALL_THREAD_JOIN))
+        return;
+    search->shares.count = 0;
+    history_share_out(&cause->history, when, &search->shares);
+    int64_t still_waiting_ns = interval_overlap(when, (struct interval){cause->switch_ns, until_ns});
+    if (kind_of(its_wait) != WAIT_NONE && kind_of(its_wait) != WAIT_IDLE && still_waiting_ns > 0)
+        shares_add(&search->shares, (struct share){function_of_wait(search, its_wait), 0, still_waiting_ns});
+    span->last_charge =
+        blame_charge(&search->blame, (uint32_t)(span->site - search->profile->trace.sites.items), strand,
+                     wait_ns, interval_length(when), &search->shares);
+}
+
+static bool waits_for_release(const struct open_wait *span, uint64_t object)
+{
+    return span && span->object == object && kind_of(span) != WAIT_NONE && kind_of(span) != WAIT_BARRIER &&
+           !call_runs_tasks(span->site->call);
+}
+
+static void on_release(struct search *search, uint32_t strand, uint64_t object, int64_t now_ns)
+{
+    ARRAY_EACH (other, search->process->living) {
+        struct open_wait *span = innermost(&search->runners[*other]);
+        if (*other == strand || !waits_for_release(span, object))
+            continue;
+        charge(search, span, strand, now_ns, now_ns - span->uncharged_ns);
+        span->holder = span->holder == strand || span->holder_is_stale ? NO_INDEX : span->holder;
+    }
+}
+
+/* A runtime may report a release after the next thread has the lock, so the holder stands in for it. */
+static void end_released_wait(struct search *search, const struct step *step, struct open_wait *span)
+{
+    int64_t rest_ns = step->recorded_ns - span->uncharged_ns;
+    if (span->holder != NO_INDEX)
+        charge(search, span, span->holder, step->recorded_ns, rest_ns);
+    else if (!step->event.is_cut)
+        blame_charge_more(&search->blame, span->last_charge, earlier(rest_ns, WAKING_NS));
+    if (step->event.is_cut || kind_of(span) != WAIT_LOCK || span->site->call == CALL_READ_LOCK)
+        return;
+    ARRAY_EACH (other, search->process->living) {
+        struct open_wait *next = innermost(&search->runners[*other]);
+        if (next == span || !waits_for_release(next, span->object))
+            continue;
+        if (next->holder != NO_INDEX && next->holder != step->strand)
+            charge(search, next, next->holder, step->recorded_ns, step->recorded_ns - next->uncharged_ns);
+        next->holder = step->strand;
+        next->holder_is_stale = false;
+    }
+}
+
+static struct open_wait *unsettled_barrier(const struct runner *runner, uint64_t object)
+{
+    struct open_wait *span = innermost(runner);
+    return kind_of(span) == WAIT_BARRIER && span->object == object && !span->is_settled ? span : NULL;
+}
+
+/* When the first thread leaves, all are there. A thread arrives anew after each task that it runs there. */
+static void settle_barrier(struct search *search, uint64_t object, uint32_t leaver,
+                           int64_t leavers_arrival_ns)
+{
+    uint32_t last[2] = {NO_INDEX, NO_INDEX};
+    int64_t last_ns[2] = {-1, -1};
+    ARRAY_EACH (other, search->process->living) {
+        int64_t arrival_ns = *other == leaver ? leavers_arrival_ns : search->runners[*other].switch_ns;
+        if (!unsettled_barrier(&search->runners[*other], object) || arrival_ns <= last_ns[1])
+            continue;
+        bool is_last = arrival_ns > last_ns[0];
+        last[1] = is_last ? last[0] : *other;
+        last_ns[1] = is_last ? last_ns[0] : arrival_ns;
+        last[0] = is_last ? *other : last[0];
+        last_ns[0] = is_last ? arrival_ns : last_ns[0];
+    }
+    ARRAY_EACH (other, search->process->living) {
+        struct open_wait *span = unsettled_barrier(&search->runners[*other], object);
+        if (!span)
+            continue;
+        span->is_settled = true;
+        span->holder = last[*other == last[0]];
+        span->settled_ns = last_ns[*other == last[0]];
+    }
+}
+
+static void settle_task_wait(struct search *search, uint32_t strand, struct open_wait *span)
+{
+    ARRAY_EACH (other, search->process->living) {
+        const struct runner *runner = &search->runners[*other];
+        if (*other != strand && runner->task_team == span->object && runner->task_end_ns > span->settled_ns) {
+            span->holder = *other;
+            span->settled_ns = runner->task_end_ns;
+        }
+    }
+}
+
+static void on_leave(struct search *search, const struct step *step)
+{
+    struct runner *runner = &search->runners[step->strand];
+    struct open_wait *span = innermost(runner);
+    int64_t arrival_ns = runner->switch_ns;
+    note_switch(search, runner, step->recorded_ns);
+    if (span->site->call == CALL_TASK) {
+        runner->task_end_ns = step->recorded_ns;
+        runner->task_team = span->object;
+    } else if (span->object && waits_for_release(span, span->object)) {
+        end_released_wait(search, step, span);
+    } else if (span->object && kind_of(span) != WAIT_NONE) {
+        if (kind_of(span) == WAIT_BARRIER && !span->is_settled && !step->event.is_cut)
+            settle_barrier(search, span->object, step->strand, arrival_ns);
+        if (kind_of(span) == WAIT_JOIN && !step->event.is_cut)
+            settle_task_wait(search, step->strand, span);
+        if (span->holder != NO_INDEX && span->settled_ns > span->uncharged_ns)
+            charge(search, span, span->holder, span->settled_ns,
+                   earlier(span->own_ns, span->settled_ns - span->uncharged_ns + WAKING_NS));
+    }
+    runner->spans.count--;
+}
+
+static void on_enter(struct search *search, const struct step *step)
+{
+    struct runner *runner = &search->runners[step->strand];
+    const struct open_wait *outer = innermost(runner);
+    enum call call = step->site->call;
+    bool is_of_team = call == CALL_TASK || call_runs_tasks(call);
+    struct open_wait span = {step->site, is_of_team && outer ? outer->object : step->event.object,
+                             step->recorded_ns, .holder_is_stale = true};
+    uint32_t image = search->profile->trace.strands.items[step->strand].image;
+    span.holder = step->event.holder ? map_find(&search->strand_by_tid, image, step->event.holder) : NO_INDEX;
+    span.holder = span.holder == step->strand ? NO_INDEX : span.holder;
+    note_switch(search, runner, step->recorded_ns);
+    ARRAY_PUSH(runner->spans, span);
+}
+
+static void on_gap_end(struct search *search, int64_t now_ns)
+{
+    search->process->blind--;
+    ARRAY_EACH (other, search->process->living)
+        ARRAY_EACH (span, search->runners[*other].spans)
+            if (span->site->call != CALL_THREAD_JOIN) {
+                span->uncharged_ns = now_ns;
+                span->holder = NO_INDEX;
+            }
+}
+
+static void on_event(struct search *search, const struct step *step)
+{
+    enum happening what = step->event.what;
+    if (what == HAPPENS_ENTER)
+        on_enter(search, step);
+    else if (what == HAPPENS_LEAVE)
+        on_leave(search, step);
+    else if (what == HAPPENS_RELEASE)
+        on_release(search, step->strand, step->event.object, step->recorded_ns);
+    else if (what == HAPPENS_GAP_BEGINS)
+        search->process->blind++;
+    else if (what == HAPPENS_GAP_ENDS)
+        on_gap_end(search, step->recorded_ns);
+}
+
+/* Others may still ask what an ended thread ran, as the holder of their lock or the last at their barrier. */
+static void on_thread_end(struct search *search, struct runner *runner)
+{
+    index_array *living = &search->process->living;
+    uint32_t moved = living->items[runner->position] = living->items[--living->count];
+    search->runners[moved].position = runner->position;
+    free(runner->spans.items);
+    runner->spans.items = NULL;
+    runner->spans.capacity = 0;
+}
+
+static void on_step(const struct step *step, void *context)
+{
+    struct search *search = context;
+    const struct strand *strand = &search->profile->trace.strands.items[step->strand];
+    struct runner *runner = &search->runners[step->strand];
+    search->process = &search->processes[strand->image];
+    if (step->kind == STEP_EVENT) {
+        on_event(search, step);
+    } else if (step->kind == STEP_SAMPLE) {
+        struct interval instant = {step->recorded_ns, step->recorded_ns};
+        remember(search, runner,
+                 (struct activity){instant, step->weight_ns, search->user_functions[step->node], false});
+    } else if (step->kind == STEP_THREAD_STARTS) {
+        runner->position = ARRAY_PUSH(search->process->living, step->strand);
+        map_intern(&search->strand_by_tid, strand->image, strand->tid, step->strand);
+    } else {
+        on_thread_end(search, runner);
+    }
+}
+
+bool find_causes(const struct profile *profile, const struct user_place *places, cause_array *causes)
+{
+    const struct trace *trace = &profile->trace;
+    AUTO_FREE uint32_t *user_functions = find_user_functions(profile);
+    AUTO_FREE struct runner *runners = allocate(trace->strands.count, sizeof *runners);
+    AUTO_FREE struct process *processes = allocate(trace->images.count, sizeof *processes);
+    struct search search = {profile, places, user_functions, runners, processes};
+    bool is_intact = timeline_walk(profile, true, on_step, &search);
+    *causes = blame_finish(&search.blame);
+    for (size_t i = 0; i < trace->strands.count; i++)
+        free(runners[i].history.activities.items);
+    for (size_t i = 0; i < trace->images.count; i++)
+        free(processes[i].living.items);
+    map_free(&search.strand_by_tid);
+    free(search.shares.items);
+    return is_intact;
+}

@@ -1,0 +1,102 @@
+/* What a thread can be inside of. The position in this list is stored, so new calls go at its end. */
+#ifndef LOCKSTEP_FORMAT_CALLS_H
+#define LOCKSTEP_FORMAT_CALLS_H
+
+#include <stdbool.h>
+
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_BARRIER,
+    WAIT_LOCK,
+    WAIT_CONDITION,
+    WAIT_JOIN,
+    WAIT_IO,
+    WAIT_SLEEP,
+    WAIT_IDLE, /* an OpenMP worker between two regions */
+    WAIT_KIND_COUNT,
+};
+
+#define CALLS(X)                                       \
+    X(REGION, NONE, "omp parallel")                    \
+    X(SERIAL, NONE, "serial")                          \
+    X(MEMBER, NONE, "omp team member")                 \
+    X(CLOSING, BARRIER, "omp end parallel")            \
+    X(MEMBER_BARRIERS, NONE, "barriers of a member")   \
+    X(MEMBER_LOCKS, NONE, "locks of a member")         \
+    X(MEMBER_BLOCKED, NONE, "other waits of a member") \
+    X(IDLE, IDLE, "omp idle")                          \
+    X(TASK, NONE, "omp task")                          \
+    X(OMP_BARRIER, BARRIER, "omp barrier")             \
+    X(TASKWAIT, JOIN, "omp taskwait")                  \
+    X(TASKGROUP, JOIN, "omp taskgroup")                \
+    X(CRITICAL, LOCK, "omp critical")                  \
+    X(ATOMIC, LOCK, "omp atomic")                      \
+    X(ORDERED, LOCK, "omp ordered")                    \
+    X(OMP_LOCK, LOCK, "omp_set_lock")                  \
+    X(USER_REGION, NONE, "region")                     \
+    X(UNMATCHED_END, NONE, "end of no region")         \
+    X(MARK, NONE, "mark")                              \
+    X(COUNTER, NONE, "counter")                        \
+    X(MUTEX, LOCK, "pthread_mutex_lock")               \
+    X(READ_LOCK, LOCK, "pthread_rwlock_rdlock")        \
+    X(WRITE_LOCK, LOCK, "pthread_rwlock_wrlock")       \
+    X(SPIN_LOCK, LOCK, "pthread_spin_lock")            \
+    X(FILE_LOCK, LOCK, "flock")                        \
+    X(SEMAPHORE, CONDITION, "sem_wait")                \
+    X(CONDITION, CONDITION, "pthread_cond_wait")       \
+    X(FUTEX, CONDITION, "futex")                       \
+    X(THREAD_BARRIER, BARRIER, "pthread_barrier_wait") \
+    X(THREAD_JOIN, JOIN, "pthread_join")               \
+    X(CHILD, JOIN, "waitpid")                          \
+    X(SYSTEM, JOIN, "system")                          \
+    X(READ, IO, "read")                                \
+    X(WRITE, IO, "write")                              \
+    X(RECEIVE, IO, "recv")                             \
+    X(SEND, IO, "send")                                \
+    X(OPEN, IO, "open")                                \
+    X(CLOSE, IO, "close")                              \
+    X(SYNC, IO, "fsync")                               \
+    X(ACCEPT, IO, "accept")                            \
+    X(CONNECT, IO, "connect")                          \
+    X(SLEEP, SLEEP, "sleep")                           \
+    X(POLL, SLEEP, "poll")                             \
+    X(SIGNAL, SLEEP, "sigwait")
+
+#define CALL_ENUMERATOR(call, kind, name) CALL_##call,
+enum call { CALLS(CALL_ENUMERATOR) CALL_COUNT };
+
+#define CALL_KIND(call, kind, name) WAIT_##kind,
+static inline enum wait_kind call_kind(enum call call)
+{
+    static const unsigned char kinds[] = {CALLS(CALL_KIND)};
+    return kinds[call];
+}
+
+#define CALL_NAME(call, kind, name) name,
+static inline const char *call_name(enum call call)
+{
+    static const char *const names[] = {CALLS(CALL_NAME)};
+    return names[call];
+}
+
+/* What a thread enters and leaves, as against sums and notes. It takes CALL_COUNT too. */
+static inline bool call_is_span(enum call call)
+{
+    return call < CALL_COUNT &&
+           (call_kind(call) != WAIT_NONE || call == CALL_REGION || call == CALL_MEMBER || call == CALL_TASK);
+}
+
+/* A wait for the team or for tasks, in which the thread may run tasks itself. */
+static inline bool call_runs_tasks(enum call call)
+{
+    return call == CALL_CLOSING || call == CALL_OMP_BARRIER || call == CALL_TASKWAIT ||
+           call == CALL_TASKGROUP;
+}
+
+/* A site of this call is followed by the sites of the next calls in the list, this many in all. */
+static inline unsigned call_group_size(enum call call)
+{
+    return call == CALL_MEMBER ? CALL_MEMBER_BLOCKED - CALL_MEMBER + 1 : call == CALL_REGION ? 2 : 1;
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* How entering and leaving spans adds to a thread's totals. The runtime keeps them so; the reader finishes
+   the spans that were still open, and replays events to get the totals of a part of the run. */
+#ifndef LOCKSTEP_FORMAT_LEDGER_H
+#define LOCKSTEP_FORMAT_LEDGER_H
+
+#include <stddef.h>
+
+#include "format/trace.h"
+
+struct moment {
+    uint64_t ticks;
+    bool counts; /* false while the clock stands still */
+};
+
+static inline struct open_span *ledger_top(struct span_stack *stack)
+{
+    return stack->depth ? &stack->spans[stack->depth - 1] : NULL;
+}
+
+static inline uint64_t ticks_between(uint64_t from, uint64_t to)
+{
+    return to > from ? to - from : 0;
+}
+
+static inline void ledger_add(struct site_record *site, uint64_t ticks, uint64_t own, bool is_new_call)
+{
+    site->own.least = site->calls == 0 || own < site->own.least ? own : site->own.least;
+    site->own.most = own > site->own.most ? own : site->own.most;
+    site->own.sum += own;
+    site->ticks += ticks;
+    site->calls += is_new_call;
+}
+
+/* The stack has room, and `now` is not before its last switch. */
+static inline struct open_span *ledger_enter(struct span_stack *stack, struct site_record *site,
+                                             struct moment now, uint64_t object, uint32_t holder)
+{
+    uint32_t depth = stack->depth;
+    uint32_t member = site->call == CALL_MEMBER ? depth + 1 : depth ? stack->spans[depth - 1].member : 0;
+    uint64_t serial = ticks_between(stack->serial_since, now.ticks);
+    if (site->call == CALL_REGION && member == 0 && (now.counts || serial > 0))
+        ledger_add(site + 1, serial, serial, true);
+    stack->spans[depth] = (struct open_span){.start = now.ticks,
+                                             .object = object,
+                                             .site = site->id,
+                                             .holder = holder,
+                                             .member = member,
+                                             .call = site->call,
+                                             .flags = now.counts ? SPAN_COUNTS : 0};
+    stack->last_switch = now.ticks;
+    __atomic_store_n(&stack->depth, depth + 1, __ATOMIC_RELEASE);
+    return &stack->spans[depth];
+}
+
+static inline void ledger_charge_member(struct open_span *member, enum call call, uint64_t own)
+{
+    enum wait_kind kind = call_kind(call);
+    unsigned part = kind == WAIT_LOCK                               ? PART_LOCKS
+                    : kind == WAIT_BARRIER || call_runs_tasks(call) ? PART_BARRIERS
+                                                                    : PART_BLOCKED;
+    if (call != CALL_CLOSING)
+        member->parts[part] += own;
+    if (part != PART_BLOCKED)
+        member->nested += own;
+}
+
+/* `site` is that of the innermost span. */
+static inline void ledger_leave(struct span_stack *stack, struct site_record *site, struct moment now)
+{
+    const struct open_span *span = &stack->spans[stack->depth - 1];
+    uint64_t ticks = ticks_between(span->start, now.ticks);
+    uint64_t own = ticks_between(span->nested, ticks);
+    __atomic_store_n(&stack->depth, stack->depth - 1, __ATOMIC_RELEASE);
+    stack->last_switch = now.ticks;
+    if (span->call == CALL_REGION && span->member == 0)
+        stack->serial_since = now.ticks;
+    if (!now.counts && !(span->flags & SPAN_COUNTS) && ticks == 0)
+        return;
+    ledger_add(site, ticks, own, !(span->flags & SPAN_RESUMED));
+    for (unsigned part = 0; span->call == CALL_MEMBER && part < PART_COUNT; part++)
+        ledger_add(site + (CALL_MEMBER_BARRIERS - CALL_MEMBER) + part, span->parts[part], span->parts[part],
+                   true);
+
+    struct open_span *outer = ledger_top(stack);
+    if (outer && (call_kind(outer->call) != WAIT_NONE ||
+                  (outer->call == CALL_TASK && (span->call == CALL_TASK || call_runs_tasks(span->call)))))
+        outer->nested += ticks;
+    if (span->member && call_kind(span->call) != WAIT_NONE)
+        ledger_charge_member(&stack->spans[span->member - 1], span->call, own);
+}
+
+/* A user's region that recurs counts each call, and the time of the outermost. */
+static inline void ledger_begin_region(struct site_record *site, struct moment now)
+{
+    if (site->open_count == 0)
+        site->open_since = now.ticks;
+    site->open_count += site->open_count < UINT16_MAX;
+    site->calls += now.counts;
+}
+
+/* The region is open. */
+static inline void ledger_end_region(struct site_record *site, struct moment now)
+{
+    uint64_t ticks = ticks_between(site->open_since, now.ticks);
+    if (--site->open_count > 0 || (!now.counts && ticks == 0))
+        return;
+    site->own.least = site->ticks == 0 || ticks < site->own.least ? ticks : site->own.least;
+    site->own.most = ticks > site->own.most ? ticks : site->own.most;
+    site->own.sum = site->ticks += ticks;
+}
+
+/* For a mark or a counter. */
+static inline void ledger_note(struct site_record *site, struct moment now, double value)
+{
+    if (!now.counts)
+        return;
+    bool first = site->calls++ == 0;
+    site->first_ticks = first ? now.ticks : site->first_ticks;
+    site->least_value = first || value < site->least_value ? value : site->least_value;
+    site->most_value = first || value > site->most_value ? value : site->most_value;
+    site->value = value;
+    site->ticks = now.ticks;
+}
+
+static inline bool team_end_matches(const struct team_end *end, uint64_t turn, uint64_t *ticks)
+{
+    bool matched = __atomic_load_n(&end->turn, __ATOMIC_ACQUIRE) == turn;
+    uint64_t found = __atomic_load_n(&end->ticks, __ATOMIC_ACQUIRE);
+    if (!matched || __atomic_load_n(&end->turn, __ATOMIC_ACQUIRE) != turn)
+        return false;
+    *ticks = found;
+    return true;
+}
+
+/* Whether the region that this closing barrier belongs to is over, and when; 0 if that is forgotten. */
+static inline bool team_has_ended(const struct team_record *team, const struct open_span *closing,
+                                  uint64_t *ticks)
+{
+    if (__atomic_load_n(&team->ended_turn, __ATOMIC_ACQUIRE) < closing->turn)
+        return false;
+    if (!team_end_matches(&team->by_size[closing->team_size % TEAM_MEMORY], closing->turn, ticks) &&
+        !team_end_matches(&team->by_turn[closing->turn % TEAM_MEMORY], closing->turn, ticks))
+        *ticks = 0;
+    return true;
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "model/cores.h"
+
+#include "util/text.h"
+
+#define CORE_WORDS COUNT_OF(((struct affinity_record *)NULL)->cores)
+#define WORD_BITS 64
+
+static unsigned size_of(const struct affinity_record *set)
+{
+    unsigned size = 0;
+    for (size_t i = 0; i < CORE_WORDS; i++)
+        size += (unsigned)__builtin_popcountll(set->cores[i]);
+    return size;
+}
+
+static unsigned first_of(const struct affinity_record *set)
+{
+    unsigned word = 0;
+    while (set->cores[word] == 0)
+        word++;
+    return word * WORD_BITS + (unsigned)__builtin_ctzll(set->cores[word]);
+}
+
+unsigned count_cores(const struct profile *profile)
+{
+    ARRAY(struct affinity_record) of_host = {0};
+    struct map host_by_name = {0};
+    ARRAY_EACH (thread, profile->threads) {
+        if (thread->affinity == NO_INDEX)
+            continue;
+        uint32_t host = map_intern(&host_by_name, (uintptr_t)thread->host, 0, (uint32_t)of_host.count);
+        if (host == of_host.count)
+            ARRAY_PUSH(of_host, (struct affinity_record){0});
+        for (size_t i = 0; i < CORE_WORDS; i++)
+            of_host.items[host].cores[i] |= profile->affinities.items[thread->affinity].cores[i];
+    }
+    unsigned cores = 0;
+    ARRAY_EACH (set, of_host)
+        cores += size_of(set);
+    free(of_host.items);
+    map_free(&host_by_name);
+    return cores;
+}
+
+struct pinned {
+    const char *host;
+    unsigned core;
+    struct interval life;
+};
+
+static int compare_pinned(const void *left, const void *right)
+{
+    const struct pinned *a = left;
+    const struct pinned *b = right;
+    if (a->host != b->host || a->core != b->core)
+        return a->host != b->host ? ORDER((uintptr_t)a->host, (uintptr_t)b->host) : ORDER(a->core, b->core);
+    return ORDER(a->life.from_ns, b->life.from_ns);
+}
+
+/* A thread counts as sharing its core if it lived mostly beside an earlier one there. */
+void warn_of_pinning(struct profile *profile)
+{
+    ARRAY(struct pinned) all = {0};
+    ARRAY_EACH (thread, profile->threads) {
+        const struct affinity_record *set =
+            thread->affinity == NO_INDEX ? NULL : &profile->affinities.items[thread->affinity];
+        if (set && size_of(set) == 1 && profile->experiments.count == 1)
+            ARRAY_PUSH(all, (struct pinned){thread->host, first_of(set), {thread->start_ns, thread->end_ns}});
+    }
+    ARRAY_SORT(all, compare_pinned);
+    const struct pinned *worst = NULL;
+    size_t most = 1;
+    for (size_t first = 0, next; first < all.count; first = next) {
+        struct interval taken = all.items[first].life;
+        size_t sharing = 1;
+        for (next = first + 1; next < all.count && all.items[next].host == all.items[first].host &&
+                               all.items[next].core == all.items[first].core;
+             next++) {
+            sharing +=
+                interval_overlap(taken, all.items[next].life) > interval_length(all.items[next].life) / 2;
+            taken.to_ns = later(taken.to_ns, all.items[next].life.to_ns);
+        }
+        worst = sharing > most ? &all.items[first] : worst;
+        most = sharing > most ? sharing : most;
+    }
+    if (worst)
+        profile_warn(profile, format_text("%zu busy threads were pinned to one core (core %u of %s), so they "
+                                          "took turns; check taskset, OMP_PLACES and the launcher's binding",
+                                          most, worst->core, worst->host));
+    free(all.items);
+}

@@ -1,0 +1,209 @@
+#include "model/event_stream.h"
+
+#include "format/ledger.h"
+
+void event_stream_open(struct event_stream *stream, const struct trace *trace, const struct strand *strand)
+{
+    const struct traced_image *image = &trace->images.items[strand->image];
+    *stream = (struct event_stream){image->path, strand, trace->sites.items + strand->first_site,
+                                    .ticks = clock_map_ticks(&image->clock, strand->start_ns)};
+}
+
+void event_stream_close(struct event_stream *stream)
+{
+    free(stream->payload.items);
+    free(stream->open_sites.items);
+    free(stream->queue.items);
+    *stream = (struct event_stream){.is_damaged = stream->is_damaged};
+}
+
+static enum call call_of(const struct event_stream *stream, uint64_t site)
+{
+    return site < stream->strand->site_count ? stream->sites[site].call : CALL_COUNT;
+}
+
+static void enqueue(struct event_stream *stream, struct event event)
+{
+    event.ticks = stream->ticks;
+    ARRAY_PUSH(stream->queue, event);
+}
+
+static void advance_to(struct event_stream *stream, uint64_t ticks)
+{
+    stream->ticks = ticks > stream->ticks && ticks < MOST_TICKS ? ticks : stream->ticks;
+}
+
+static void leave_down_to(struct event_stream *stream, size_t depth, bool is_cut)
+{
+    while (stream->open_sites.count > depth)
+        enqueue(stream, (struct event){HAPPENS_LEAVE, stream->open_sites.items[--stream->open_sites.count],
+                                       .is_cut = is_cut});
+}
+
+static void begin_gap(struct event_stream *stream)
+{
+    leave_down_to(stream, 0, true);
+    if (!stream->in_gap)
+        enqueue(stream, (struct event){HAPPENS_GAP_BEGINS});
+    stream->in_gap = true;
+}
+
+/* Makes the open spans those that the thread says it had at that time. */
+static void restate(struct event_stream *stream, uint64_t ticks, const struct open_span *spans, size_t depth)
+{
+    advance_to(stream, ticks);
+    if (stream->in_gap)
+        enqueue(stream, (struct event){HAPPENS_GAP_ENDS});
+    stream->in_gap = false;
+    size_t same = 0;
+    while (same < depth && same < stream->open_sites.count &&
+           spans[same].site == stream->open_sites.items[same])
+        same++;
+    leave_down_to(stream, same, true);
+    for (const struct open_span *span = spans + same; span < spans + depth; span++) {
+        ARRAY_PUSH(stream->open_sites, span->site);
+        enqueue(stream, (struct event){HAPPENS_ENTER, span->site, .object = span->object,
+                                       .holder = span->holder, .is_cut = true});
+    }
+}
+
+static void read_sync(struct event_stream *stream, uint64_t depth)
+{
+    struct cursor *block = &stream->block;
+    uint64_t ticks = cursor_varint(block);
+    block->failed |= depth > MAX_OPEN_SPANS || ticks >= MOST_TICKS;
+    AUTO_FREE struct open_span *spans = allocate(block->failed ? 0 : depth, sizeof *spans);
+    for (size_t i = 0; i < depth && !block->failed; i++) {
+        uint64_t site = cursor_varint(block);
+        spans[i].site = (uint32_t)site;
+        spans[i].object = cursor_varint(block);
+        spans[i].holder = (uint32_t)cursor_varint(block);
+        block->failed |= !call_is_span(call_of(stream, site));
+    }
+    stream->object = 0;
+    stream->written_ticks = ticks;
+    if (!block->failed)
+        restate(stream, ticks, spans, depth);
+}
+
+static bool read_span_event(struct event_stream *stream, unsigned operation, uint64_t value,
+                            struct event *event)
+{
+    index_array *open = &stream->open_sites;
+    if (operation == EVENT_LEAVE) {
+        *event = (struct event){HAPPENS_LEAVE, open->count ? open->items[open->count - 1] : 0,
+                                .bytes = value / 2, .is_cut = value % 2};
+        return open->count > 0 && open->count--;
+    }
+    *event = (struct event){HAPPENS_ENTER, (uint32_t)value, .is_resumed = operation == EVENT_RESUME};
+    if (operation == EVENT_ENTER_ON) {
+        event->object = stream->object ^= cursor_varint(&stream->block);
+        event->holder = (uint32_t)cursor_varint(&stream->block);
+    }
+    if (stream->block.failed || !call_is_span(call_of(stream, value)))
+        return false;
+    if (operation == EVENT_RENAME) {
+        event->what = HAPPENS_RENAME;
+        if (open->count == 0 || call_of(stream, open->items[open->count - 1]) != call_of(stream, value))
+            return false;
+        open->count--;
+    }
+    return open->count < MAX_OPEN_SPANS && (ARRAY_PUSH(*open, event->site), true);
+}
+
+static bool read_timed_event(struct event_stream *stream, unsigned operation, uint64_t value,
+                             struct event *event)
+{
+    if (operation == EVENT_RELEASE) {
+        *event = (struct event){HAPPENS_RELEASE, .object = stream->object ^= cursor_varint(&stream->block)};
+        return true;
+    }
+    if (operation == EVENT_NOTE) {
+        enum call call = call_of(stream, value / 2);
+        *event = (struct event){HAPPENS_NOTE, (uint32_t)(value / 2), .is_end = value % 2};
+        return call == CALL_USER_REGION || call == CALL_UNMATCHED_END || call == CALL_MARK;
+    }
+    if (operation == EVENT_VALUE) {
+        uint64_t bits = __builtin_bswap64(cursor_varint(&stream->block));
+        *event = (struct event){HAPPENS_NOTE, (uint32_t)value};
+        memcpy(&event->value, &bits, sizeof bits);
+        return call_of(stream, value) == CALL_COUNTER;
+    }
+    return operation < EVENT_OPERATION_COUNT && read_span_event(stream, operation, value, event);
+}
+
+/* False for a sync, whose events are queued, and for what is no event. */
+static bool read_event(struct event_stream *stream, struct event *event)
+{
+    struct cursor *block = &stream->block;
+    uint64_t head = cursor_varint(block);
+    unsigned operation = head % (1 << EVENT_OPERATION_BITS);
+    if (operation == EVENT_SYNC) {
+        read_sync(stream, head >> EVENT_OPERATION_BITS);
+    } else {
+        stream->written_ticks += cursor_varint(block);
+        block->failed |= stream->in_gap || stream->written_ticks >= MOST_TICKS;
+        if (!block->failed && !read_timed_event(stream, operation, head >> EVENT_OPERATION_BITS, event))
+            block->failed = true;
+    }
+    if (block->failed) {
+        stream->is_damaged = true;
+        begin_gap(stream);
+        return false;
+    }
+    advance_to(stream, stream->written_ticks);
+    event->ticks = stream->ticks;
+    return operation != EVENT_SYNC;
+}
+
+static void finish(struct event_stream *stream)
+{
+    const struct strand_ending *ending = &stream->strand->ending;
+    if (stream->next_sequence < ending->event_blocks)
+        begin_gap(stream);
+    /* In a process that still runs, the spans are of a later moment than the last event. */
+    if (ending->last_switch >= stream->ticks || stream->in_gap)
+        restate(stream, ending->last_switch, ending->spans.items, ending->spans.count);
+    if (ending->is_idle && stream->open_sites.count == ending->spans.count) {
+        advance_to(stream, ending->idle_since);
+        leave_down_to(stream, ending->spans.count - 2, false);
+        ARRAY_PUSH(stream->open_sites, ending->idle_site);
+        enqueue(stream, (struct event){HAPPENS_ENTER, ending->idle_site});
+    }
+    advance_to(stream, ending->ticks);
+    leave_down_to(stream, 0, true);
+    stream->has_ended = true;
+}
+
+static void read_block(struct event_stream *stream, const struct block *block)
+{
+    if (block->header.sequence < stream->next_sequence)
+        return;
+    bool is_intact = process_file_read_again(stream->path, block, &stream->payload);
+    stream->is_damaged |= !is_intact && !(block->header.flags & BLOCK_RING);
+    if (!is_intact || block->header.sequence > stream->next_sequence)
+        begin_gap(stream);
+    stream->next_sequence = block->header.sequence + 1;
+    stream->block = cursor_over(stream->payload.items, is_intact ? stream->payload.count : 0);
+}
+
+bool event_stream_next(struct event_stream *stream, struct event *event)
+{
+    for (;;) {
+        if (stream->queue_position < stream->queue.count) {
+            *event = stream->queue.items[stream->queue_position++];
+            return true;
+        }
+        stream->queue.count = stream->queue_position = 0;
+        if (cursor_has_more(&stream->block)) {
+            if (read_event(stream, event))
+                return true;
+        } else if (stream->next_block < stream->strand->events.count) {
+            read_block(stream, &stream->strand->events.items[stream->next_block++]);
+        } else if (!stream->has_ended) {
+            finish(stream);
+        } else {
+            return false;
+        }
+    }
+}

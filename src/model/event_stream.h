@@ -1,0 +1,55 @@
+/* One thread's events in order. Every span that it enters it also leaves, whatever is missing or damaged. */
+#ifndef LOCKSTEP_MODEL_EVENT_STREAM_H
+#define LOCKSTEP_MODEL_EVENT_STREAM_H
+
+#include "format/varint.h"
+#include "model/trace.h"
+
+enum happening {
+    HAPPENS_ENTER,
+    HAPPENS_LEAVE,
+    HAPPENS_RELEASE,
+    HAPPENS_RENAME,
+    HAPPENS_NOTE,
+    HAPPENS_GAP_BEGINS, /* no span is open during a gap */
+    HAPPENS_GAP_ENDS,
+};
+
+struct event {
+    enum happening what;
+    uint32_t site; /* the thread's own id, of a site that is not lost */
+    uint64_t ticks;
+    uint64_t object;
+    uint64_t bytes;
+    double value;
+    uint32_t holder;
+    bool is_cut;     /* the span began or ended out of sight, or the wait failed */
+    bool is_resumed; /* a later part of a task */
+    bool is_end;     /* of a user's region */
+};
+
+struct event_stream {
+    const char *path;
+    const struct strand *strand;
+    const struct site *sites; /* by the thread's own ids */
+    size_t next_block;
+    uint32_t next_sequence;
+    bool is_damaged;
+
+    byte_array payload;
+    struct cursor block;
+    uint64_t written_ticks;
+    uint64_t ticks; /* the same, but never going back */
+    uint64_t object;
+    bool in_gap;
+    bool has_ended;
+    index_array open_sites;
+    ARRAY(struct event) queue;
+    size_t queue_position;
+};
+
+void event_stream_open(struct event_stream *stream, const struct trace *trace, const struct strand *strand);
+bool event_stream_next(struct event_stream *stream, struct event *event);
+void event_stream_close(struct event_stream *stream);
+
+#endif

@@ -1,0 +1,176 @@
+#include "model/timeline.h"
+
+#include "model/sample_records.h"
+#include "util/progress.h"
+
+#define STEPS_BETWEEN_PROGRESS (1 << 18)
+
+/* One thread's source of steps, with the next of each kind read ahead. */
+struct walker {
+    const struct strand *strand;
+    const struct traced_image *image;
+
+    struct event_stream events;
+    struct event event;
+    int64_t event_ns; /* INT64_MAX after the last, like the sample's */
+    size_t clock_hint;
+    struct sample_decoder samples;
+    byte_array payload;
+    size_t next_sample_block;
+    struct sample_record sample;
+    int64_t sample_ns;
+    uint64_t first_tick, last_tick; /* of the window */
+};
+
+struct turn {
+    int64_t time_ns;
+    uint32_t rank;
+    uint32_t strand;
+    struct walker *walker; /* NULL until the thread starts */
+};
+
+struct timeline {
+    const struct profile *profile;
+    bool with_samples;
+    bool is_intact;
+    ARRAY(struct turn) heap;
+};
+
+/* At one instant, what causes a wait to end comes before its end. */
+static bool comes_first(const struct turn *a, const struct turn *b)
+{
+    return a->time_ns != b->time_ns ? a->time_ns < b->time_ns
+           : a->rank != b->rank     ? a->rank < b->rank
+                                    : a->strand < b->strand;
+}
+
+static void sift_down(struct timeline *timeline, size_t at)
+{
+    struct turn *heap = timeline->heap.items;
+    struct turn moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < timeline->heap.count; at = child) {
+        child += child + 1 < timeline->heap.count && comes_first(&heap[child + 1], &heap[child]);
+        if (!comes_first(&heap[child], &moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static void read_event(struct walker *walker)
+{
+    walker->event_ns =
+        event_stream_next(&walker->events, &walker->event)
+            ? interval_clamp((struct interval){walker->strand->start_ns, walker->strand->end_ns},
+                             clock_map_ns(&walker->image->clock, walker->event.ticks, &walker->clock_hint))
+            : INT64_MAX;
+}
+
+static void read_sample(struct walker *walker)
+{
+    const struct strand *strand = walker->strand;
+    struct sample_record *sample = &walker->sample;
+    for (;;) {
+        while (sample_record_read(&walker->samples, sample)) {
+            walker->sample_ns = walker->image->start_ns + (int64_t)walker->samples.time_us * NS_PER_US;
+            if (sample->tag == TAG_SAMPLE && !sample->in_wait && sample->node < strand->working_nodes.count &&
+                strand->working_nodes.items[sample->node] != NO_INDEX &&
+                interval_clamp(walker->image->window, walker->sample_ns) == walker->sample_ns)
+                return;
+        }
+        if (walker->next_sample_block == strand->samples.count)
+            break;
+        bool intact = process_file_read_again(
+            walker->image->path, &strand->samples.items[walker->next_sample_block++], &walker->payload);
+        walker->samples = (struct sample_decoder){
+            cursor_over(walker->payload.items, intact ? walker->payload.count : 0), &strand->calibration};
+    }
+    walker->sample_ns = INT64_MAX;
+}
+
+static struct walker *start_walker(const struct timeline *timeline, uint32_t index)
+{
+    const struct trace *trace = &timeline->profile->trace;
+    struct walker *walker = allocate(1, sizeof *walker);
+    walker->strand = &trace->strands.items[index];
+    walker->image = &trace->images.items[walker->strand->image];
+    walker->first_tick = clock_map_ticks(&walker->image->clock, walker->image->window.from_ns);
+    walker->last_tick = clock_map_ticks(&walker->image->clock, walker->image->window.to_ns);
+    walker->sample_ns = INT64_MAX;
+    event_stream_open(&walker->events, trace, walker->strand);
+    read_event(walker);
+    if (timeline->with_samples)
+        read_sample(walker);
+    return walker;
+}
+
+static void set_times(const struct walker *walker, struct step *step, int64_t time_ns, uint64_t ticks)
+{
+    ticks = ticks > walker->last_tick ? walker->last_tick : ticks;
+    step->time_ns = walker->image->shift_ns + interval_clamp(walker->image->window, time_ns);
+    step->recorded_ns =
+        clock_map_duration(&walker->image->clock, ticks < walker->first_tick ? walker->first_tick : ticks);
+}
+
+/* Fills in the step whose turn it is, and reads on. */
+static void take_step(struct timeline *timeline, struct turn *turn, struct step *step)
+{
+    bool starts = !turn->walker;
+    struct walker *walker = turn->walker = starts ? start_walker(timeline, turn->strand) : turn->walker;
+    const struct strand *strand = walker->strand;
+    const struct clock_map *clock = &walker->image->clock;
+    step->strand = turn->strand;
+    if (starts || (walker->event_ns == INT64_MAX && walker->sample_ns == INT64_MAX)) {
+        int64_t time_ns = starts ? strand->start_ns : strand->end_ns;
+        step->kind = starts ? STEP_THREAD_STARTS : STEP_THREAD_ENDS;
+        set_times(walker, step, time_ns, clock_map_ticks(clock, time_ns));
+    } else if (walker->sample_ns <= walker->event_ns) {
+        step->kind = STEP_SAMPLE;
+        step->node = strand->working_nodes.items[walker->sample.node];
+        step->weight_ns = walker->sample.weight_ns;
+        set_times(walker, step, walker->sample_ns, clock_map_ticks(clock, walker->sample_ns));
+        read_sample(walker);
+    } else {
+        step->kind = STEP_EVENT;
+        step->event = walker->event;
+        step->site = &walker->events.sites[walker->event.site];
+        set_times(walker, step, walker->event_ns, walker->event.ticks);
+        read_event(walker);
+    }
+    int64_t next_ns = earlier(walker->event_ns, walker->sample_ns);
+    turn->time_ns = walker->image->shift_ns + (next_ns == INT64_MAX ? strand->end_ns : next_ns);
+    turn->rank =
+        next_ns == INT64_MAX || (walker->event_ns < walker->sample_ns && walker->event.what == HAPPENS_LEAVE);
+}
+
+bool timeline_walk(const struct profile *profile, bool with_samples, step_function *visit, void *context)
+{
+    const struct trace *trace = &profile->trace;
+    struct timeline timeline = {profile, with_samples, true};
+    for (uint32_t i = 0; i < trace->strands.count; i++) {
+        const struct traced_image *image = &trace->images.items[trace->strands.items[i].image];
+        if (image->flags & TRACE_KEEPS_EVENTS)
+            ARRAY_PUSH(timeline.heap,
+                       (struct turn){image->shift_ns + trace->strands.items[i].start_ns, 0, i, NULL});
+    }
+    for (size_t i = timeline.heap.count / 2; i-- > 0;)
+        sift_down(&timeline, i);
+    struct step step = {0};
+    for (uint64_t steps = 1; timeline.heap.count > 0; steps++) {
+        struct turn *turn = &timeline.heap.items[0];
+        take_step(&timeline, turn, &step);
+        visit(&step, context);
+        if (step.kind == STEP_THREAD_ENDS) {
+            event_stream_close(&turn->walker->events);
+            timeline.is_intact &= !turn->walker->events.is_damaged;
+            free(turn->walker->payload.items);
+            free(turn->walker);
+            *turn = timeline.heap.items[--timeline.heap.count];
+        }
+        sift_down(&timeline, 0);
+        if (steps % STEPS_BETWEEN_PROGRESS == 0)
+            progress_show("reading events", (size_t)step.time_ns, (size_t)trace->length_ns);
+    }
+    free(timeline.heap.items);
+    return timeline.is_intact;
+}

@@ -1,0 +1,26 @@
+/* The events and samples of all threads, in the order of time. It holds one block for each living thread. */
+#ifndef LOCKSTEP_MODEL_TIMELINE_H
+#define LOCKSTEP_MODEL_TIMELINE_H
+
+#include "model/event_stream.h"
+#include "model/profile.h"
+
+enum step_kind { STEP_THREAD_STARTS, STEP_EVENT, STEP_SAMPLE, STEP_THREAD_ENDS };
+
+struct step {
+    enum step_kind kind;
+    uint32_t strand;
+    int64_t time_ns;     /* in the run, with the image's shift, and held within its window */
+    int64_t recorded_ns; /* the same on the image's own clock, which leaves out its pauses */
+    struct event event;
+    const struct site *site; /* of an event that has one */
+    uint32_t node;           /* of a sample, which is of work and within the window */
+    int64_t weight_ns;
+};
+
+typedef void step_function(const struct step *step, void *context);
+
+/* Threads of images without events are left out. Returns false if some events were damaged. */
+bool timeline_walk(const struct profile *profile, bool with_samples, step_function *visit, void *context);
+
+#endif

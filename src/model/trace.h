@@ -1,0 +1,106 @@
+/* What the threads were inside of: their totals, and where to find their events. */
+#ifndef LOCKSTEP_MODEL_TRACE_H
+#define LOCKSTEP_MODEL_TRACE_H
+
+#include "experiment/process_file.h"
+#include "model/calibration.h"
+#include "model/clock_map.h"
+
+#define NO_PLACE 0
+
+/* Where a call was made. */
+struct place {
+    uint32_t first_location; /* in the trace's `locations`, innermost first */
+    uint32_t location_count;
+    uint32_t body;  /* the location where the outlined function of a region or task starts, or NO_INDEX */
+    uint32_t outer; /* the place of the region or task round it, which comes before it */
+};
+
+struct time_extent {
+    int64_t sum_ns;
+    int64_t least_ns;
+    int64_t most_ns;
+};
+
+/* One thread's totals for one call at one place, within the filter's time. */
+struct site {
+    enum call call; /* CALL_COUNT for one that was lost */
+    uint32_t strand;
+    uint32_t place;
+    uint32_t team_thread;
+    const char *name; /* of a file, or one of the user's; NULL if it has none */
+    uint64_t calls;
+    uint64_t bytes;
+    int64_t total_ns;
+    struct time_extent own;
+    bool was_left_open; /* a user's region */
+    struct {            /* of a mark or counter */
+        int64_t first_ns;
+        int64_t last_ns;
+        double last, least, most;
+    } notes;
+};
+
+/* How a thread's events end, which they do not all tell themselves. */
+struct strand_ending {
+    ARRAY(struct open_span) spans;
+    uint64_t last_switch;
+    uint32_t event_blocks;
+    bool is_idle; /* its last region ended, at the next time, while it was in the closing barrier */
+    uint64_t idle_since;
+    uint32_t idle_site;
+    uint64_t ticks;
+};
+
+/* A thread within one process image. */
+struct strand {
+    uint32_t image;
+    uint32_t number;
+    uint32_t tid;
+    uint32_t summary; /* its index among the profile's threads while its image is read */
+    bool is_selected;
+    bool lasts_to_end;
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t first_site; /* the site with its own id 0, which is unused */
+    uint32_t site_count;
+    struct strand_ending ending;
+    block_array events;
+    block_array samples;
+    struct calibration calibration;
+    index_array working_nodes; /* by the ids in its samples; NO_INDEX for a wait */
+};
+
+struct traced_image {
+    const char *path;
+    const char *host;
+    uint32_t pid;
+    uint32_t flags; /* those of its trace record */
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t shift_ns;       /* puts several experiments one after the other */
+    struct interval window; /* that was recorded and chosen */
+    struct clock_map clock;
+};
+
+struct trace {
+    ARRAY(struct traced_image) images;
+    ARRAY(struct strand) strands;
+    ARRAY(struct site) sites;
+    ARRAY(struct place) places;
+    index_array locations;
+    int64_t length_ns; /* of all images, with their shifts */
+};
+
+void trace_init(struct trace *trace);
+void trace_free(struct trace *trace);
+void strand_free(struct strand *strand);
+
+/* Whether it belongs in a view. */
+static inline bool site_is_shown(const struct trace *trace, const struct site *site)
+{
+    return site->call < CALL_COUNT && (site->calls > 0 || site->total_ns > 0) &&
+           trace->strands.items[site->strand].is_selected;
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* Hooks for libgomp's parallel regions. Each member enters the region's body through a function of ours. */
+#include "runtime/hooks/next.h"
+#include "runtime/openmp/library.h"
+#include "runtime/openmp/ompt.h"
+#include "runtime/trace/teams.h"
+
+typedef void outlined_function(void *);
+
+/* In a team's `passed`. GOMP_parallel_reductions reads the first word of the data that it is given. */
+enum { PASSED_FIRST_WORD, PASSED_BODY, PASSED_DATA, PASSED_LIBRARY };
+
+static struct span begin_member(struct team *team)
+{
+    const struct openmp_library *library = team->passed[PASSED_LIBRARY];
+    return team_member_begins(team, (uint32_t)ASK(library, omp_get_thread_num),
+                              (uint32_t)ASK(library, omp_get_num_threads));
+}
+
+static void run_member(void *argument)
+{
+    struct team *team = argument;
+    outlined_function *body = (outlined_function *)team->passed[PASSED_BODY];
+    void *data = team->passed[PASSED_DATA];
+    struct span member = begin_member(team);
+    body(data);
+    team_member_arrives(member);
+}
+
+/* NULL if the call is to be passed on as it is. */
+static struct team *fork_team(const struct openmp_library *library, struct caller caller,
+                              outlined_function *body, void *data)
+{
+    if (library->is_libomp) {
+        ompt_next_body = (uintptr_t)body;
+        return NULL;
+    }
+    struct team *team = team_fork(caller, (uintptr_t)body);
+    if (team) {
+        team->passed[PASSED_BODY] = (void *)body;
+        team->passed[PASSED_DATA] = data;
+        team->passed[PASSED_LIBRARY] = (void *)library;
+    }
+    return team;
+}
+
+#define LIST(...) __VA_ARGS__
+#define REGION_HOOK(version, name, parameters, arguments)                                        \
+    VERSIONED_HOOK(version, void, name, (outlined_function * body, void *data, LIST parameters)) \
+    {                                                                                            \
+        const struct openmp_library *library = GOMP_OF_BODY(body);                               \
+        struct team *team = fork_team(library, CALLER(), body, data);                            \
+        if (!team)                                                                               \
+            return REAL(library, name)(body, data, LIST arguments);                              \
+        REAL(library, name)(run_member, team, LIST arguments);                                   \
+        team_join(team);                                                                         \
+    }
+
+/* Before GCC 4.9 the forking thread called the body itself, between a start and GOMP_parallel_end. */
+#define START_HOOK(name, parameters, arguments)                                                     \
+    VERSIONED_HOOK("GOMP_1.0", void, name, (outlined_function * body, void *data, LIST parameters)) \
+    {                                                                                               \
+        const struct openmp_library *library = GOMP_OF_BODY(body);                                  \
+        struct team *team = fork_team(library, CALLER(), body, data);                               \
+        if (!team)                                                                                  \
+            return REAL(library, name)(body, data, LIST arguments);                                 \
+        REAL(library, name)(run_member, team, LIST arguments);                                      \
+        team->runtime_level = ASK(library, omp_get_level);                                          \
+        begin_member(team);                                                                         \
+    }
+
+// clang-format off
+#define CHUNKED_LOOP_HOOK(version, name) \
+    REGION_HOOK(version, name, (unsigned threads, long start, long end, long step, long chunk, unsigned flags), \
+                (threads, start, end, step, chunk, flags))
+#define RUNTIME_LOOP_HOOK(version, name) \
+    REGION_HOOK(version, name, (unsigned threads, long start, long end, long step, unsigned flags), \
+                (threads, start, end, step, flags))
+#define CHUNKED_START_HOOK(name) \
+    START_HOOK(name, (unsigned threads, long start, long end, long step, long chunk), \
+               (threads, start, end, step, chunk))
+
+REGION_HOOK("GOMP_4.0", GOMP_parallel, (unsigned threads, unsigned flags), (threads, flags))
+REGION_HOOK("GOMP_4.0", GOMP_parallel_sections, (unsigned threads, unsigned count, unsigned flags),
+            (threads, count, flags))
+CHUNKED_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_static)
+CHUNKED_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_dynamic)
+CHUNKED_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_guided)
+CHUNKED_LOOP_HOOK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_dynamic)
+CHUNKED_LOOP_HOOK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_guided)
+RUNTIME_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_runtime)
+RUNTIME_LOOP_HOOK("GOMP_5.0", GOMP_parallel_loop_nonmonotonic_runtime)
+RUNTIME_LOOP_HOOK("GOMP_5.0", GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+
+START_HOOK(GOMP_parallel_start, (unsigned threads), (threads))
+START_HOOK(GOMP_parallel_sections_start, (unsigned threads, unsigned count), (threads, count))
+CHUNKED_START_HOOK(GOMP_parallel_loop_static_start)
+CHUNKED_START_HOOK(GOMP_parallel_loop_dynamic_start)
+CHUNKED_START_HOOK(GOMP_parallel_loop_guided_start)
+START_HOOK(GOMP_parallel_loop_runtime_start, (unsigned threads, long start, long end, long step),
+           (threads, start, end, step))
+// clang-format on
+
+VERSIONED_HOOK("GOMP_5.0", unsigned, GOMP_parallel_reductions,
+               (outlined_function * body, void *data, unsigned threads, unsigned flags))
+{
+    const struct openmp_library *library = GOMP_OF_BODY(body);
+    struct team *team = fork_team(library, CALLER(), body, data);
+    if (!team)
+        return REAL(library, GOMP_parallel_reductions)(body, data, threads, flags);
+    team->passed[PASSED_FIRST_WORD] = *(void **)data;
+    unsigned size = REAL(library, GOMP_parallel_reductions)(run_member, team, threads, flags);
+    team_join(team);
+    return size;
+}
+
+/* The level tells whether the innermost recorded region is the one that ends. */
+VERSIONED_HOOK("GOMP_1.0", void, GOMP_parallel_end, (void))
+{
+    const struct openmp_library *library = GOMP_OF_CALLER();
+    struct team *team = library->is_libomp ? NULL : team_innermost();
+    if (!team || team->runtime_level != ASK(library, omp_get_level))
+        return REAL(library, GOMP_parallel_end)();
+    team->runtime_level = 0;
+    team_member_arrives(team->member);
+    REAL(library, GOMP_parallel_end)();
+    team_join(team);
+}

@@ -1,0 +1,268 @@
+/* Lockstep as an OMPT tool, for LLVM's and Intel's libomp. */
+#include "runtime/openmp/ompt.h"
+
+#include "runtime/base/text.h"
+#include "runtime/hooks/next.h"
+#include "runtime/openmp/exclusion.h"
+#include "runtime/openmp/library.h"
+#include "runtime/openmp/ompt_interface.h"
+#include "runtime/trace/teams.h"
+
+/* In the low bits of a task's data, beside its place. */
+enum { TASK_IS_EXPLICIT = 1, TASK_HAS_RUN = 2, TASK_BITS = 3 };
+
+__thread uintptr_t ompt_next_body __attribute__((tls_model("initial-exec")));
+
+/* A request becomes a wait only when it is granted: some versions report a failed test as a request. */
+static __thread struct {
+    const void *object;
+    struct request request;
+    struct moment since;
+} pending __attribute__((tls_model("initial-exec")));
+
+static struct address_range runtime_code;
+
+void *ompt_before_fork_call(uintptr_t body)
+{
+    ompt_next_body = body;
+    return openmp_for(INTERFACE_KMPC, body, true)->__kmpc_fork_call;
+}
+
+static void on_parallel_begin(union ompt_data *task, const void *frame, union ompt_data *parallel,
+                              unsigned threads, int flags, const void *code)
+{
+    (void)task, (void)frame, (void)threads;
+    uintptr_t body = ompt_next_body;
+    ompt_next_body = 0;
+    struct team *team = flags & OMPT_PARALLEL_LEAGUE ? NULL : team_fork(CALLER(), body);
+    if (team)
+        team->passed[0] = (void *)code;
+    parallel->pointer = team;
+}
+
+static void on_parallel_end(union ompt_data *parallel, union ompt_data *task, int flags, const void *code)
+{
+    (void)task, (void)flags, (void)code;
+    if (parallel && parallel->pointer)
+        team_join(parallel->pointer);
+}
+
+/* A worker hears of the end only at its next region, so that is of no use. */
+static void on_implicit_task(int endpoint, union ompt_data *parallel, union ompt_data *task, unsigned size,
+                             unsigned number, int flags)
+{
+    (void)task;
+    if (endpoint == OMPT_SCOPE_BEGIN && (flags & OMPT_TASK_IMPLICIT) && parallel && parallel->pointer)
+        team_member_begins(parallel->pointer, number, size);
+}
+
+/* The innermost span, if it is of this call and was begun for this task. */
+static struct span innermost(enum call call, const void *task)
+{
+    struct tracer *tracer = current_tracer;
+    if (!tracer || !registry->enabled)
+        return NO_SPAN;
+    const struct open_span *top = ledger_top(tracer->stack);
+    const struct span_notes *notes = tracer_top_notes(tracer);
+    return top && top->call == call && (!task || notes->task == task)
+               ? (struct span){tracer->stack->depth, notes->serial}
+               : NO_SPAN;
+}
+
+static uintptr_t users_address(const void *code)
+{
+    return range_holds(runtime_code, (uintptr_t)code) ? 0 : (uintptr_t)code;
+}
+
+static void begin_team_wait(enum call call, const void *task, const void *code)
+{
+    struct span span = construct_begin(call, (struct caller){users_address(code), OWN_FRAME()}, NULL, 0);
+    if (span.depth)
+        current_tracer->notes[span.depth - 1].task = task;
+}
+
+static bool closes_region(int kind, const void *code)
+{
+    const struct team *team = kind == OMPT_BARRIER_IMPLICIT && code ? team_innermost() : NULL;
+    return kind == OMPT_BARRIER_IMPLICIT_PARALLEL || (kind == OMPT_BARRIER_IMPLICIT && !code) ||
+           (team && team == team_of_member() && team->passed[0] == code);
+}
+
+static void on_sync_wait(int kind, int endpoint, union ompt_data *parallel, union ompt_data *task,
+                         const void *code)
+{
+    (void)parallel;
+    if (kind == OMPT_REDUCTION || kind == OMPT_BARRIER_TEAMS)
+        return;
+    enum call call = kind == OMPT_TASKWAIT    ? CALL_TASKWAIT
+                     : kind == OMPT_TASKGROUP ? CALL_TASKGROUP
+                                              : CALL_OMP_BARRIER;
+    if (endpoint != OMPT_SCOPE_BEGIN)
+        span_end(innermost(call, call == CALL_OMP_BARRIER ? NULL : task), 0);
+    else if (closes_region(kind, code))
+        team_member_arrives(innermost(CALL_MEMBER, NULL));
+    else
+        begin_team_wait(call, task, code);
+}
+
+static void on_task_create(union ompt_data *parent, const void *frame, union ompt_data *task, int flags,
+                           int has_dependences, const void *code)
+{
+    (void)parent, (void)frame, (void)has_dependences;
+    if (flags & OMPT_TASK_TASKWAIT)
+        begin_team_wait(CALL_TASKWAIT, task, code);
+    if (!(flags & OMPT_TASK_EXPLICIT))
+        return;
+    task->value = TASK_IS_EXPLICIT;
+    struct tracer *tracer = tracer_claim(OWN_FRAME());
+    if (!tracer)
+        return;
+    /* For a taskloop, libomp gives an address of its own. */
+    const struct span_notes *top = tracer_top_notes(tracer);
+    const struct place *place =
+        users_address(code) ? place_of(tracer, (struct caller){(uintptr_t)code, 0}, PLACE_OF_CALLER, 0, NULL)
+        : top && top->site->call == CALL_TASK && top->context && top->context->depth > 1
+            ? top->context
+            : place_of(tracer, CALLER(), PLACE_SHALLOW, 0, NULL);
+    task->value |= (uintptr_t)place;
+    tracer_unclaim(tracer);
+}
+
+static void begin_task(union ompt_data *task, const void *suspended)
+{
+    struct tracer *tracer = tracer_claim(OWN_FRAME());
+    if (!tracer)
+        return;
+    struct span span = task_enter(tracer, (const struct place *)(task->value & ~(uint64_t)TASK_BITS),
+                                  task->value & TASK_HAS_RUN);
+    task->value |= TASK_HAS_RUN;
+    if (span.depth) {
+        tracer->notes[span.depth - 1].task = task;
+        tracer->notes[span.depth - 1].suspended_task = suspended;
+    }
+    tracer_unclaim(tracer);
+}
+
+/* An untied task steps aside by a switch to the task that it had suspended. */
+static void on_task_schedule(union ompt_data *prior, int status, union ompt_data *next)
+{
+    struct span span =
+        prior ? innermost(status == OMPT_TASKWAIT_COMPLETE ? CALL_TASKWAIT : CALL_TASK, prior) : NO_SPAN;
+    bool switches = status == OMPT_TASK_SWITCH || status == OMPT_TASK_YIELD;
+    if (switches ? span.depth && current_tracer->notes[span.depth - 1].suspended_task == next
+                 : status == OMPT_TASK_COMPLETE || status == OMPT_TASK_CANCEL || status == OMPT_TASK_DETACH ||
+                       status == OMPT_TASKWAIT_COMPLETE)
+        span_end(span, 0);
+    else if (switches && next && (next->value & TASK_IS_EXPLICIT))
+        begin_task(next, prior);
+}
+
+static void withdraw_request(void)
+{
+    if (pending.object && pending.request.entry)
+        contenders_leave(pending.request.entry);
+    pending.object = NULL;
+    if (current_tracer)
+        current_tracer->may_wait_for_lock = false;
+}
+
+static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,
+                             const void *code)
+{
+    (void)hint, (void)implementation, (void)code;
+    withdraw_request();
+    pending.object = (const void *)lock;
+    pending.request = exclusion_request(pending.object);
+    /* The turn of an ordered block can be with a thread that has not asked for it yet. */
+    pending.request.must_wait |= kind == OMPT_ORDERED;
+    pending.request.must_wait &= kind != OMPT_TEST_LOCK && kind != OMPT_TEST_NEST_LOCK && current_tracer;
+    if (pending.request.must_wait) {
+        pending.since = trace_clock_now();
+        current_tracer->may_wait_for_lock = true;
+    }
+}
+
+static void on_mutex_acquired(int kind, uint64_t lock, const void *code)
+{
+    if (pending.object != (const void *)lock)
+        return;
+    pending.object = NULL;
+    exclusion_granted(pending.request);
+    struct tracer *tracer = pending.request.must_wait ? tracer_claim(OWN_FRAME()) : NULL;
+    if (!tracer)
+        return;
+    enum call call = kind == OMPT_CRITICAL  ? CALL_CRITICAL
+                     : kind == OMPT_ATOMIC  ? CALL_ATOMIC
+                     : kind == OMPT_ORDERED ? CALL_ORDERED
+                                            : CALL_OMP_LOCK;
+    struct moment now = tracer_now(tracer);
+    tracer->may_wait_for_lock = false;
+    if (!tracer_is_waiting(tracer)) {
+        struct site_record *site = construct_site(tracer, call, users_address(code));
+        span_leave(
+            tracer,
+            span_enter(tracer, site, tracer_in_order(tracer, pending.since), lock, pending.request.holder),
+            now, 0);
+    }
+    tracer_unclaim(tracer);
+}
+
+static void on_mutex_released(int kind, uint64_t lock, const void *code)
+{
+    (void)kind, (void)code;
+    withdraw_request();
+    exclusion_release((const void *)lock);
+}
+
+/* Its holder has taken it once more, or given it up in part. */
+static void on_nest_lock(int endpoint, uint64_t lock, const void *code)
+{
+    (void)endpoint, (void)lock, (void)code;
+    withdraw_request();
+}
+
+static int initialize(ompt_lookup *lookup, int device, union ompt_data *data)
+{
+    (void)device, (void)data;
+    int (*set_callback)(enum ompt_event, void *) = lookup("ompt_set_callback");
+    struct loaded_object runtime;
+    if (!set_callback)
+        return 0;
+    if (loader_find((uintptr_t)set_callback, NULL, &runtime) && !(runtime.flags & MODULE_EXECUTABLE))
+        runtime_code = runtime.code;
+    set_callback(OMPT_PARALLEL_BEGIN, on_parallel_begin);
+    set_callback(OMPT_PARALLEL_END, on_parallel_end);
+    set_callback(OMPT_IMPLICIT_TASK, on_implicit_task);
+    set_callback(OMPT_SYNC_REGION_WAIT, on_sync_wait);
+    set_callback(OMPT_TASK_CREATE, on_task_create);
+    set_callback(OMPT_TASK_SCHEDULE, on_task_schedule);
+    set_callback(OMPT_MUTEX_ACQUIRE, on_mutex_acquire);
+    set_callback(OMPT_MUTEX_ACQUIRED, on_mutex_acquired);
+    set_callback(OMPT_MUTEX_RELEASED, on_mutex_released);
+    set_callback(OMPT_NEST_LOCK, on_nest_lock);
+    return 1;
+}
+
+static void finalize(union ompt_data *data)
+{
+    (void)data;
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): ThreadSanitizer's name
+__attribute__((weak, visibility("default"))) void __tsan_init(void);
+
+/* A runtime takes one tool, and the user's comes first: one that is linked or preloaded, one that is named in
+   the environment, or the one that libomp loads for ThreadSanitizer. */
+HOOK ompt_starter ompt_start_tool;
+HOOK struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
+{
+    static struct ompt_tool tool = {initialize, finalize, {0}};
+    ompt_starter *next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    struct ompt_tool *users = next ? next(version, runtime) : NULL;
+    const char *named = text_find_variable(environ, "OMP_TOOL_LIBRARIES");
+    dlerror();
+    if (!users && !(named && *named) && !__tsan_init)
+        return registry->enabled ? &tool : NULL;
+    registry_note(TRACE_YIELDED_OMPT);
+    return users;
+}

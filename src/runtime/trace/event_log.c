@@ -1,0 +1,120 @@
+#include "runtime/trace/event_log.h"
+
+#include "runtime/base/arch.h"
+#include "runtime/base/mask.h"
+#include "runtime/record/store.h"
+#include "runtime/trace/registry.h"
+
+#define FIRST_BLOCK_SIZE ((size_t)256)
+#define SMALLEST_RING_BLOCK ((size_t)16 << 10)
+#define LARGEST_BLOCK ((size_t)64 << 10)
+#define FEWEST_RING_BLOCKS 64
+#define SHARE_FOR_START 4
+#define SHARE_OF_ROOM 2 /* the rest of a small disk is for samples and totals */
+#define EVENTS_BETWEEN_TRIES 4096
+#define SPAN_MAX_SIZE (2 * 5 + VARINT_MAX_SIZE)
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* The last word of a block links the ring. */
+static struct block_header **link_of(struct block_header *block)
+{
+    return (struct block_header **)((uint8_t *)(block + 1) + block->capacity) - 1;
+}
+
+static void give_to_ring(struct event_budget *budget, struct block_header *block)
+{
+    *link_of(block) = NULL;
+    *(budget->oldest ? link_of(budget->newest) : &budget->oldest) = block;
+    budget->newest = block;
+}
+
+/* Emptied first, so that a kill at any moment leaves no events under the wrong thread. */
+static struct block_header *take_from_ring(struct event_budget *budget, uint32_t thread, uint32_t sequence)
+{
+    struct block_header *block = budget->oldest;
+    if (!block)
+        return NULL;
+    budget->oldest = *link_of(block);
+    __atomic_store_n(&block->fill, block_fill(0, CHECKSUM_START), __ATOMIC_RELEASE);
+    __atomic_store_n(&block->thread, thread, __ATOMIC_RELEASE);
+    __atomic_store_n(&block->sequence, sequence, __ATOMIC_RELEASE);
+    return block;
+}
+
+static struct block_header *obtain_block(struct event_budget *budget, uint32_t thread, uint32_t sequence,
+                                         size_t needed)
+{
+    size_t limit = smaller(budget->limit, store_room() / SHARE_OF_ROOM);
+    size_t ring_size = smaller(LARGEST_BLOCK, limit / FEWEST_RING_BLOCKS & ~(ARCH_PAGE_SIZE - 1));
+    ring_size = ring_size < SMALLEST_RING_BLOCK ? SMALLEST_RING_BLOCK : ring_size;
+    size_t size = smaller(FIRST_BLOCK_SIZE << smaller(2 * (size_t)sequence, 16), ring_size);
+    while (size < needed)
+        size *= 2;
+    bool in_ring = budget->used + size > limit / SHARE_FOR_START;
+    size = in_ring ? ring_size : size;
+    struct block_header *block = NULL;
+    if (budget->used + size <= limit)
+        block = store_add_flagged_block(BLOCK_EVENTS, in_ring ? BLOCK_RING : 0, thread, sequence,
+                                        size - sizeof *block);
+    budget->used += block ? size : 0;
+    return block ? block : take_from_ring(budget, thread, sequence);
+}
+
+/* The registry's lock is held. */
+static void let_go(struct event_log *log)
+{
+    if (log->block && (log->block->flags & BLOCK_RING))
+        give_to_ring(&registry->events, log->block);
+    log->block = NULL;
+    log->limit = NULL;
+}
+
+static void change_block(struct event_log *log, struct span_stack *stack, size_t needed)
+{
+    uint64_t mask = mask_block_all();
+    if (log->block)
+        block_retire(log->block);
+    lock_acquire(&registry->lock);
+    let_go(log);
+    log->block = obtain_block(&registry->events, log->thread, stack->event_blocks++,
+                              sizeof(struct block_header) + needed + sizeof(void *));
+    lock_release(&registry->lock);
+    if (log->block) {
+        log->at = (uint8_t *)(log->block + 1);
+        log->checksum = CHECKSUM_START;
+    }
+    mask_restore(mask);
+}
+
+uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)
+{
+    if (log->drop_countdown > 0 && --log->drop_countdown > 0)
+        return NULL;
+    size_t needed = 2 * EVENT_MAX_SIZE + (size_t)stack->depth * SPAN_MAX_SIZE;
+    if (!log->block || log->at + needed > (uint8_t *)link_of(log->block))
+        change_block(log, stack, needed);
+    if (!log->block) {
+        log->drop_countdown = EVENTS_BETWEEN_TRIES;
+        return NULL;
+    }
+    log->limit = (uint8_t *)link_of(log->block) - EVENT_MAX_SIZE;
+    log->ticks = stack->last_switch;
+    log->object = 0;
+    uint8_t *out = varint_put(log->at, (uint64_t)stack->depth << EVENT_OPERATION_BITS | EVENT_SYNC);
+    out = varint_put(out, log->ticks);
+    for (const struct open_span *span = stack->spans; span < stack->spans + stack->depth; span++)
+        out = varint_put(varint_put(varint_put(out, span->site), span->object), span->holder);
+    event_commit(log, out);
+    return out;
+}
+
+void event_log_close(struct event_log *log)
+{
+    lock_acquire(&registry->lock);
+    let_go(log);
+    lock_release(&registry->lock);
+}

@@ -1,0 +1,53 @@
+#include "runtime/trace/registry.h"
+
+#include "runtime/record/store.h"
+
+#define MAPPING_SIZE ((size_t)16 << 20)
+#define ALIGNMENT ((size_t)64)
+
+static struct registry turned_off;
+struct registry *registry = &turned_off;
+
+static struct registry *map_registry(void)
+{
+    struct registry *mapped = sys_allocate(MAPPING_SIZE);
+    if (!mapped)
+        return &turned_off;
+    SYS(SYS_madvise, mapped, MAPPING_SIZE, MADV_NOHUGEPAGE);
+    if (SYS(SYS_madvise, mapped, MAPPING_SIZE, MADV_WIPEONFORK) == 0)
+        return mapped;
+    SYS(SYS_munmap, mapped, MAPPING_SIZE);
+    return &turned_off;
+}
+
+void registry_start(pid_t pid, uint32_t flags, uint64_t event_bytes)
+{
+    if (registry == &turned_off)
+        registry = map_registry();
+    if (registry == &turned_off)
+        return;
+    if (registry->enabled) /* an emulator can accept the advice and ignore it */
+        SYS(SYS_madvise, registry, MAPPING_SIZE, MADV_DONTNEED);
+    struct trace_record record = {.flags = flags};
+    registry->pid = pid;
+    registry->allocated = sizeof *registry;
+    registry->events.limit = event_bytes;
+    registry->record = store_add_live_record(BLOCK_TRACE, 0, &record, sizeof record, "");
+    registry->enabled = registry->record != NULL;
+}
+
+void *registry_allocate(size_t size, bool optional)
+{
+    size_t start = registry->allocated;
+    size_t end = (start + size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+    if (end > (optional ? MAPPING_SIZE / 4 * 3 : MAPPING_SIZE))
+        return NULL;
+    registry->allocated = end;
+    return (char *)registry + start;
+}
+
+void registry_note(uint32_t flags)
+{
+    if (registry->enabled && (registry->record->flags & flags) != flags)
+        __atomic_or_fetch(&registry->record->flags, flags, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,158 @@
+/* What one thread is inside of. Unlike the rest of the runtime, this works with signals open, since
+   blocking them would cost more than all the rest. A claim keeps a handler's calls out meanwhile. */
+#ifndef LOCKSTEP_RUNTIME_TRACE_TRACER_H
+#define LOCKSTEP_RUNTIME_TRACE_TRACER_H
+
+#include "runtime/trace/clock.h"
+#include "runtime/trace/event_log.h"
+#include "runtime/trace/registry.h"
+#include "runtime/trace/sites.h"
+#include "runtime/unwind/unwind.h"
+
+/* Who called a hook. */
+struct caller {
+    uintptr_t return_address;
+    uintptr_t frame;
+};
+#define OWN_FRAME() ((uintptr_t)__builtin_dwarf_cfa())
+#define CALLER() ((struct caller){(uintptr_t)__builtin_return_address(0), OWN_FRAME()})
+
+/* Names an open span, which a jump or a fork may have closed before its hook returns. */
+struct span {
+    uint32_t depth; /* from 1; 0 for no span */
+    uint32_t serial;
+};
+#define NO_SPAN ((struct span){0, 0})
+
+/* The part of an open span that is not in the file. */
+struct span_notes {
+    struct site_record *site;
+    const struct place *context; /* of the innermost region or task */
+    struct caller caller;        /* of a call that the program can jump out of, or zeros */
+    struct contenders *contenders;
+    union {
+        struct { /* of a region or a member */
+            struct team *team;
+            uint64_t turn;
+        };
+        struct { /* of a task that OMPT reports */
+            const void *task;
+            const void *suspended_task;
+        };
+    };
+    uint32_t team_size;
+    uint32_t serial;
+};
+
+struct tracer_setup {
+    struct unwinder *unwinder;
+    struct stack *scratch;
+    struct address_range signal_stack;
+    uint32_t thread;
+    pid_t tid;
+};
+
+struct tracer {
+    uintptr_t claim; /* the frame of the hook that is using it, or 0 */
+    struct address_range own_stack;
+    struct span_stack *stack; /* in the file once the first span needs room */
+    uint32_t capacity;
+    uint32_t serial;
+    struct event_log events;
+    bool may_wait_for_lock;     /* in a wait that gets its span only when it is over */
+    const struct place *origin; /* where the region was forked that this thread is a worker of */
+    struct span membership;     /* in that region */
+    struct team *teams;         /* the outermost of those that it forks */
+    struct tracer_setup setup;
+    struct span_stack unrecorded;
+    struct site_table sites;
+    ucontext_t context;
+    struct span_notes notes[MAX_OPEN_SPANS];
+};
+
+extern __thread struct tracer *current_tracer __attribute__((tls_model("initial-exec")));
+
+/* These three need every signal blocked. The first is for each new image and forked child. */
+void tracing_start(const struct settings *settings, pid_t pid);
+void tracer_begin(struct tracer *tracer, struct tracer_setup setup);
+void tracer_end(struct tracer *tracer);
+
+/* Runs the function with every signal blocked and on the signal stack: the program's may be nearly full. */
+void tracer_call_aside(struct tracer *tracer, void (*function)(void *), void *argument);
+
+/* Also puts the stack in the file, which events need. */
+bool tracer_grow_stack(struct tracer *tracer);
+bool tracer_may_claim_oddly(const struct tracer *tracer, uintptr_t frame);
+/* Closes the innermost spans that the program has left by a jump, now that it runs at `frame`. */
+void tracer_close_abandoned(struct tracer *tracer, uintptr_t frame);
+
+static inline struct span_notes *tracer_top_notes(struct tracer *tracer)
+{
+    return tracer->stack->depth ? &tracer->notes[tracer->stack->depth - 1] : NULL;
+}
+
+/* NULL if this call is not to be traced. What follows below needs the claim. */
+static inline struct tracer *tracer_claim_plainly(uintptr_t frame)
+{
+    struct tracer *tracer = current_tracer;
+    if (!tracer || !registry->enabled)
+        return NULL;
+    if (__builtin_expect(tracer->claim || !range_holds(tracer->own_stack, frame), 0) &&
+        !tracer_may_claim_oddly(tracer, frame))
+        return NULL;
+    tracer->claim = frame;
+    atomic_signal_fence(memory_order_seq_cst);
+    return tracer;
+}
+
+static inline struct tracer *tracer_claim(uintptr_t frame)
+{
+    struct tracer *tracer = tracer_claim_plainly(frame);
+    if (tracer && tracer->stack->depth && tracer_top_notes(tracer)->caller.frame)
+        tracer_close_abandoned(tracer, frame);
+    return tracer;
+}
+
+static inline void tracer_unclaim(struct tracer *tracer)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    tracer->claim = 0;
+}
+
+static inline struct moment tracer_in_order(const struct tracer *tracer, struct moment moment)
+{
+    if (moment.ticks < tracer->stack->last_switch)
+        moment.ticks = tracer->stack->last_switch;
+    return moment;
+}
+
+static inline struct moment tracer_now(const struct tracer *tracer)
+{
+    return tracer_in_order(tracer, trace_clock_now());
+}
+
+/* What a runtime does inside a wait, or a signal handler, is a part of that wait. */
+static inline bool tracer_is_waiting(const struct tracer *tracer)
+{
+    const struct open_span *top = ledger_top(tracer->stack);
+    return top && call_kind(top->call) != WAIT_NONE;
+}
+
+static inline bool span_is_open(const struct tracer *tracer, struct span span)
+{
+    return span.depth > 0 && span.depth <= tracer->stack->depth &&
+           tracer->notes[span.depth - 1].serial == span.serial;
+}
+
+/* `site` may be NULL, which like a lack of room gives no span. */
+struct span span_enter(struct tracer *tracer, struct site_record *site, struct moment now, uint64_t object,
+                       uint32_t holder);
+/* For a later part of an untied task. */
+struct span span_resume(struct tracer *tracer, struct site_record *site, struct moment now);
+/* Leaves those inside it too. The outcome is the value of EVENT_LEAVE. */
+void span_leave(struct tracer *tracer, struct span span, struct moment now, uint64_t outcome);
+
+/* The same without a claim, at the present time. */
+void span_end(struct span span, uint64_t outcome);
+
+#endif

@@ -1,0 +1,70 @@
+#include "analysis/concurrency.h"
+
+#include <string.h>
+
+#include "model/cores.h"
+#include "util/text.h"
+#include "views/traced.h"
+
+#define NOTABLE_PARTS 10
+#define BAR_WIDTH 30
+
+static const char *class_of(size_t working, unsigned cores)
+{
+    return working == 0               ? "idle"
+           : cores && working > cores ? "over"
+           : working == cores         ? "full"
+           : working == 1             ? "serial"
+           : cores                    ? "under"
+                                      : NULL;
+}
+
+static bool build_concurrency(const struct view_request *request, struct table *table, struct error *error)
+{
+    static const struct column columns[] = {
+        {"working", COLUMN_INTEGER, "working"},
+        {"time_s", COLUMN_SECONDS, "time s"},
+        {"share", COLUMN_SHARE, "share"},
+        {"cores", COLUMN_INTEGER, "cores"},
+        {"use", COLUMN_TEXT, "use"},
+        {NULL, COLUMN_CODE, ""},
+    };
+    (void)error;
+    const struct profile *profile = request->profile;
+    unsigned cores = count_cores(profile);
+    time_array levels;
+    bool is_intact = measure_concurrency(profile, &levels);
+    int64_t all_ns = 0;
+    int64_t over_ns = 0;
+    for (size_t working = 0; working < levels.count; working++) {
+        all_ns += levels.items[working];
+        over_ns += cores && working > cores ? levels.items[working] : 0;
+    }
+    TABLE_SET_COLUMNS(table, columns);
+    for (size_t working = 0; working < levels.count; working++) {
+        int64_t time_ns = levels.items[working];
+        size_t length = (size_t)((double)time_ns / (double)all_ns * BAR_WIDTH + 0.5);
+        struct row_style *style =
+            TABLE_ADD_ROW(table, INTEGER(working), INTEGER(time_ns), SHARE(time_ns, all_ns),
+                          INTEGER_IF(cores, cores), TEXT(class_of(working, cores)),
+                          TEXT(table_own(table, memset(allocate(length + 1, 1), '#', length))));
+        style->rank = 0;
+        for (size_t other = 0; other < levels.count; other++)
+            style->rank +=
+                levels.items[other] > time_ns || (levels.items[other] == time_ns && other < working);
+    }
+    if (over_ns > all_ns / NOTABLE_PARTS)
+        ARRAY_PUSH(table->warnings,
+                   format_text("more threads than cores: for %.0f%% of the time, up to %zu threads had work "
+                               "for the %u %s that they may use; use fewer threads",
+                               100 * (double)over_ns / (double)all_ns, levels.count - 1, cores,
+                               plural(cores, "core", "cores")));
+    if (profile->totals.lacks_totals)
+        warn_of_totals(profile, table);
+    warn_of_events(profile, "these times", is_intact, table);
+    free(levels.items);
+    return true;
+}
+
+const struct view concurrency_view = {"concurrency", "the time with 0, 1, 2... threads working",
+                                      DEFAULT_LIMIT, false, build_concurrency};

@@ -1,0 +1,58 @@
+#include "views/traced.h"
+
+#include <math.h>
+
+#include "model/blind_spots.h"
+#include "util/text.h"
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[WAIT_KIND_COUNT] = {
+        [WAIT_BARRIER] = "barrier", [WAIT_LOCK] = "lock", [WAIT_CONDITION] = "condition",
+        [WAIT_JOIN] = "join",       [WAIT_IO] = "io",     [WAIT_SLEEP] = "sleep",
+        [WAIT_IDLE] = "idle"};
+    return names[kind];
+}
+
+/* Rounded down, so that 100% means all. */
+static double traced_percent(const struct profile *profile)
+{
+    return floor(1000 * traced_share(profile)) / 10;
+}
+
+void warn_of_totals(const struct profile *profile, struct table *table)
+{
+    if (profile->totals.lacks_totals)
+        ARRAY_PUSH(table->warnings, copy_text("the waits and regions of some processes were not recorded, "
+                                              "for lack of disk space or of Linux 4.14"));
+    else if (profile->totals.has_partial_totals)
+        ARRAY_PUSH(table->warnings, format_text("with --since or --until, waits and regions come from the "
+                                                "events, which cover %g%% of that time",
+                                                traced_percent(profile)));
+}
+
+void warn_of_events(const struct profile *profile, const char *needs_events, bool is_intact,
+                    struct table *table)
+{
+    if (!is_intact)
+        ARRAY_PUSH(
+            table->warnings,
+            format_text("some events are damaged, or changed while they were read; %s leave that time out",
+                        needs_events));
+    if (profile->totals.untraced_ns == 0 || isnan(traced_share(profile)))
+        return;
+    ARRAY_PUSH(
+        table->warnings,
+        profile->totals.trace_flags & TRACE_KEEPS_EVENTS
+            ? format_text(
+                  "%s cover %g%% of the run, its start and its end; a larger --max-size keeps more events",
+                  needs_events, traced_percent(profile))
+            : format_text("%s need events, and the run was made with --no-trace", needs_events));
+}
+
+const char *place_text(struct table *table, struct user_place place)
+{
+    return place.frame && place.frame->file
+               ? table_own(table, format_text("%s:%u", path_base_name(place.frame->file), place.frame->line))
+               : NULL;
+}

@@ -1,0 +1,38 @@
+/* What the views of waits, regions and tasks have in common. */
+#ifndef LOCKSTEP_VIEWS_TRACED_H
+#define LOCKSTEP_VIEWS_TRACED_H
+
+#include "analysis/user_code.h"
+#include "views/view.h"
+
+/* As in the `kind` column. */
+const char *wait_kind_name(enum wait_kind kind);
+
+/* These add the view's warnings: for one made from totals, and for one that needs all threads' events.
+   `needs_events` completes "... need the events". */
+void warn_of_totals(const struct profile *profile, struct table *table);
+void warn_of_events(const struct profile *profile, const char *needs_events, bool is_intact,
+                    struct table *table);
+
+static inline bool place_is_chosen(const struct view_request *request, struct user_place place)
+{
+    return !request->function_name || (place.frame && request->chosen[place.frame->function]);
+}
+
+/* "file:line", or NULL. Owned by the table. */
+const char *place_text(struct table *table, struct user_place place);
+
+#define PLACE_COLUMNS(function_heading, place_heading)                              \
+    {"function", COLUMN_FUNCTION, function_heading}, {"module", COLUMN_TEXT, NULL}, \
+        {"file", COLUMN_PATH, NULL}, {"line", COLUMN_INTEGER, NULL},                \
+    {                                                                               \
+        NULL, COLUMN_PATH, place_heading                                            \
+    }
+#define PLACE_CELLS(profile, table, place)                                             \
+    TEXT((place).frame ? function_of(profile, (place).frame)->name : NULL),            \
+        TEXT((place).frame ? function_of(profile, (place).frame)->module_name : NULL), \
+        TEXT((place).frame ? (place).frame->file : NULL),                              \
+        INTEGER_IF((place).frame && (place).frame->line, (place).frame->line),         \
+        TEXT(place_text(table, place))
+
+#endif

@@ -1,0 +1,203 @@
+#include <inttypes.h>
+
+#include "analysis/causes.h"
+#include "format/hash.h"
+#include "model/blind_spots.h"
+#include "symbols/names.h"
+#include "util/text.h"
+#include "views/traced.h"
+
+/* A smaller part of a place's time that has no cause is the cost of the call, and gets no row of its own. */
+#define NOTABLE_PARTS 50
+
+struct wait_row {
+    const struct site *site; /* the first of those that it sums */
+    uint32_t cause_strand;   /* NO_INDEX if unknown, like the next */
+    uint32_t cause_function;
+    int64_t wait_ns;
+    int64_t caused_ns; /* of a row without a cause, until it is taken out */
+    uint32_t largest;  /* of such a row, the largest of the same place that has a cause */
+    uint64_t calls;    /* at this place with any cause, in its largest row alone */
+    uint64_t bytes;
+};
+
+struct waits {
+    const struct profile *profile;
+    struct user_place *places;
+    ARRAY(struct wait_row) rows;
+    struct map row_by_key;
+};
+
+static const struct strand *strand_at(const struct waits *waits, uint32_t index)
+{
+    return &waits->profile->trace.strands.items[index];
+}
+
+static const struct traced_image *image_of(const struct waits *waits, const struct strand *strand)
+{
+    return &waits->profile->trace.images.items[strand->image];
+}
+
+static uint32_t row_for(struct waits *waits, const struct site *site, uint32_t cause_strand,
+                        uint32_t cause_function)
+{
+    const struct strand *strand = strand_at(waits, site->strand);
+    uint64_t key =
+        hash_mix(hash_mix(user_place_key(waits->places[site->place]), (uintptr_t)site->name), site->call);
+    key = hash_mix(
+        hash_mix(hash_mix(key, (uintptr_t)image_of(waits, strand)->host), image_of(waits, strand)->pid),
+        strand->number);
+    uint32_t index = map_intern(&waits->row_by_key, hash_mix(key, cause_strand), cause_function,
+                                (uint32_t)waits->rows.count);
+    if (index == waits->rows.count)
+        ARRAY_PUSH(waits->rows, (struct wait_row){site, cause_strand, cause_function, .largest = NO_INDEX});
+    return index;
+}
+
+static bool is_listed(const struct waits *waits, const struct site *site)
+{
+    return site_is_shown(&waits->profile->trace, site) && call_kind(site->call) != WAIT_NONE &&
+           site->call != CALL_IDLE;
+}
+
+static void add_totals(struct waits *waits)
+{
+    ARRAY_EACH (site, waits->profile->trace.sites) {
+        if (!is_listed(waits, site))
+            continue;
+        uint32_t index = row_for(waits, site, NO_INDEX, NO_INDEX);
+        waits->rows.items[index].wait_ns += site->own.sum_ns;
+        waits->rows.items[index].calls += site->calls;
+        waits->rows.items[index].bytes += site->bytes;
+    }
+}
+
+static void add_causes(struct waits *waits, const cause_array *causes)
+{
+    ARRAY_EACH (cause, *causes) {
+        const struct site *site = &waits->profile->trace.sites.items[cause->site];
+        if (!is_listed(waits, site))
+            continue;
+        uint32_t index = row_for(waits, site, cause->strand, cause->function);
+        struct wait_row *whole = &waits->rows.items[row_for(waits, site, NO_INDEX, NO_INDEX)];
+        int64_t wait_ns = earlier(cause->wait_ns, whole->wait_ns - whole->caused_ns);
+        waits->rows.items[index].wait_ns += wait_ns;
+        whole->caused_ns += wait_ns;
+        if (whole->largest == NO_INDEX ||
+            waits->rows.items[index].wait_ns > waits->rows.items[whole->largest].wait_ns)
+            whole->largest = index;
+    }
+    ARRAY_EACH (whole, waits->rows) {
+        if (whole->largest == NO_INDEX)
+            continue;
+        struct wait_row *largest = &waits->rows.items[whole->largest];
+        whole->wait_ns -= whole->caused_ns;
+        if (whole->wait_ns < whole->caused_ns / NOTABLE_PARTS) {
+            largest->wait_ns += whole->wait_ns;
+            whole->wait_ns = 0;
+        }
+        if (largest->wait_ns > whole->wait_ns) {
+            largest->calls = whole->calls;
+            whole->calls = 0;
+        }
+    }
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct wait_row *a = left;
+    const struct wait_row *b = right;
+    return a->wait_ns != b->wait_ns ? ORDER(b->wait_ns, a->wait_ns) : ORDER(a->site, b->site);
+}
+
+static char *describe_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
+    double amount = (double)bytes / 1000;
+    size_t unit = 0;
+    for (; amount >= 999.5; unit++)
+        amount /= 1000;
+    return bytes < 1000 ? format_text("%" PRIu64 " B", bytes) : format_text("%.3g %s", amount, units[unit]);
+}
+
+/* One column of text for what JSON has in several. */
+static char *describe(const struct waits *waits, const struct wait_row *row)
+{
+    const struct site *site = row->site;
+    if (row->cause_strand != NO_INDEX) {
+        AUTO_FREE char *name = row->cause_function == NO_INDEX
+                                   ? NULL
+                                   : name_bare(waits->profile->functions.items[row->cause_function].name);
+        return format_text("thread %u%s%s", strand_at(waits, row->cause_strand)->number, name ? " in " : "",
+                           name ? name : "");
+    }
+    AUTO_FREE char *bytes = describe_bytes(row->bytes);
+    return format_text("(%s%s%s%s%s)", call_name(site->call), row->bytes ? " " : "", row->bytes ? bytes : "",
+                       site->name ? " " : "", site->name ? path_base_name(site->name) : "");
+}
+
+static void add_row(const struct waits *waits, const struct wait_row *row, struct table *table)
+{
+    const struct profile *profile = waits->profile;
+    const struct strand *strand = strand_at(waits, row->site->strand);
+    const struct traced_image *image = image_of(waits, strand);
+    const struct function *cause =
+        row->cause_function == NO_INDEX ? NULL : &profile->functions.items[row->cause_function];
+    enum wait_kind kind = call_kind(row->site->call);
+    TABLE_ADD_ROW(
+        table, INTEGER(row->wait_ns), TEXT(wait_kind_name(kind)), TEXT(call_name(row->site->call)),
+        INTEGER_IF(row->calls, row->calls), PLACE_CELLS(profile, table, waits->places[row->site->place]),
+        TEXT(image->host), INTEGER(image->pid), INTEGER(UNKNOWN_INTEGER), INTEGER(strand->number),
+        TEXT(cause ? cause->name : NULL), TEXT(cause ? cause->module_name : NULL), INTEGER(UNKNOWN_INTEGER),
+        INTEGER_IF(row->cause_strand != NO_INDEX, strand_at(waits, row->cause_strand)->number),
+        TEXT(row->site->name), INTEGER_IF(kind == WAIT_IO, row->bytes),
+        TEXT(table_own(table, describe(waits, row))));
+}
+
+static bool build_waits(const struct view_request *request, struct table *table, struct error *error)
+{
+    static const struct column columns[] = {
+        {"wait_s", COLUMN_SECONDS, "wait s"},
+        {"kind", COLUMN_TEXT, "kind"},
+        {"call", COLUMN_TEXT, NULL},
+        {"calls", COLUMN_INTEGER, "calls"},
+        PLACE_COLUMNS("function", "place"),
+        {"host", COLUMN_TEXT, "host", SHOWN_IF_VARYING},
+        {"pid", COLUMN_INTEGER, "pid", SHOWN_IF_VARYING},
+        {"rank", COLUMN_INTEGER, "rank"},
+        {"thread", COLUMN_INTEGER, "thread"},
+        {"cause_function", COLUMN_FUNCTION, NULL},
+        {"cause_module", COLUMN_TEXT, NULL},
+        {"cause_rank", COLUMN_INTEGER, NULL},
+        {"cause_thread", COLUMN_INTEGER, NULL},
+        {"path", COLUMN_PATH, NULL},
+        {"bytes", COLUMN_INTEGER, NULL},
+        {NULL, COLUMN_CODE, "waited for"},
+    };
+    (void)error;
+    AUTO_FREE struct user_place *places = find_user_places(request->profile);
+    struct waits waits = {request->profile, places};
+    cause_array causes;
+    bool is_intact = find_causes(request->profile, places, &causes);
+    add_totals(&waits);
+    add_causes(&waits, &causes);
+    ARRAY_SORT(waits.rows, compare_rows);
+    TABLE_SET_COLUMNS(table, columns);
+    ARRAY_EACH (row, waits.rows) {
+        if ((row->wait_ns == 0 && row->calls == 0) || !place_is_chosen(request, places[row->site->place]))
+            continue;
+        if (table->rows.count < request->limit)
+            add_row(&waits, row, table);
+        else
+            table->rows_left_out++;
+    }
+    warn_of_totals(request->profile, table);
+    warn_of_events(request->profile, "causes", is_intact, table);
+    free(causes.items);
+    free(waits.rows.items);
+    map_free(&waits.row_by_key);
+    return true;
+}
+
+const struct view waits_view = {"waits", "where threads waited, for how long, and for whom", DEFAULT_LIMIT,
+                                true, build_waits};
