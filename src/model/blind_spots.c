@@ -99,7 +99,7 @@ static void warn_of_flags(const struct blind_spots *spots, struct profile *profi
             copy_text("some waits and regions are not counted, because the experiment could not grow"));
     if (spots->too_deep > 0)
         profile_warn(profile, format_text("%" PRIu64 " regions, tasks and waits were nested more than %d "
-                                                     "deep, and count as the work of those round them",
+                                          "deep, and count as the work of those round them",
                                           spots->too_deep, MAX_OPEN_SPANS));
     if (spots->longest_paused_ns >= NS_PER_MS)
         profile_warn(
@@ -159,8 +159,8 @@ void warn_of_runtimes(struct profile *profile)
         gpu = !gpu && module->role == ROLE_GPU ? module : gpu;
         if (module->group != (uint32_t)(module - profile->modules.items))
             continue;
-        if (module->role == ROLE_OPENMP && module->unrecorded_ns >= NOTABLE_OPENMP_NS &&
-            !profile->totals.lacks_totals) {
+        if (module->is_unknown_openmp_runtime ||
+            (module->unrecorded_ns >= NOTABLE_OPENMP_NS && !profile->totals.lacks_totals)) {
             profile_warn(
                 profile,
                 format_text(
@@ -171,10 +171,10 @@ void warn_of_runtimes(struct profile *profile)
         if (module->role == ROLE_USER && module->holds_openmp_runtime)
             profile_warn(
                 profile,
-                format_text("%s has an OpenMP runtime linked in, statically or of an unknown kind%s. Its "
-                            "waiting is under [OpenMP runtime] "
-                            "if it has symbols, and else looks like work; link libgomp or libomp dynamically",
-                            module->name, has_regions(profile) ? "" : ", so its regions were not recorded"));
+                format_text(
+                    "%s has an OpenMP runtime statically linked in%s. Its waiting is under [OpenMP runtime] "
+                    "if it has symbols, and else looks like work; link the runtime dynamically",
+                    module->name, has_regions(profile) ? "" : ", so its regions were not recorded"));
     }
     if (!warned_of_openmp && (profile->totals.trace_flags & TRACE_YIELDED_OMPT))
         profile_warn(profile, format_text("the OpenMP regions of libomp were not recorded: %s",

@@ -151,13 +151,15 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
 }
 
 /* A runtime that is linked in has no module of its own to be known by. */
-static void label_linked_runtime(struct naming *naming, const struct wanted *wanted, size_t count)
+static void label_linked_runtime(struct naming *naming, const struct wanted *wanted, size_t count,
+                                 bool is_all)
 {
     struct profile *profile = naming->profile;
     for (; count > 0; count--, wanted++) {
         struct location *location = &profile->locations.items[wanted->location];
         uint32_t function = profile->frames.items[location->first_frame].function;
-        location->is_linked_runtime = name_is_openmp_runtime(profile->functions.items[function].name);
+        location->is_linked_runtime =
+            is_all || name_is_openmp_runtime(profile->functions.items[function].name);
         if (location->is_linked_runtime)
             name_plainly(naming, wanted, marker_names[MARKER_OPENMP_RUNTIME]);
     }
@@ -281,9 +283,11 @@ static void name_module(struct naming *naming, const struct wanted *wanted, size
                 error.message, module->name));
     module->binary_mtime_ns = table.binary_mtime_ns;
     module->holds_openmp_runtime = table.holds_openmp_runtime;
+    module->is_unknown_openmp_runtime = table.is_openmp_runtime && module->role == ROLE_USER;
     name_from_table(naming, &table, wanted, count);
-    if (table.holds_openmp_runtime && module->role == ROLE_USER && !naming->profile->has_raw_stacks)
-        label_linked_runtime(naming, wanted, count);
+    if ((table.holds_openmp_runtime || table.is_openmp_runtime) && module->role == ROLE_USER &&
+        !naming->profile->has_raw_stacks)
+        label_linked_runtime(naming, wanted, count, table.is_openmp_runtime);
     ARRAY_PUSH(naming->profile->name_pools, table.texts);
     table.texts = (struct text_pool){0};
     symbol_table_free(&table);

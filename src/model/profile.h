@@ -24,7 +24,8 @@ struct module {
     uint32_t group; /* joins the builds of one file in several experiments, and not namesakes in one */
     enum module_role role;
     int64_t unrecorded_ns;     /* of samples through this OpenMP runtime, where it reported no regions */
-    bool holds_openmp_runtime; /* set by profile_add_names */
+    bool holds_openmp_runtime; /* set by profile_add_names, like the next */
+    bool is_unknown_openmp_runtime;
 };
 
 /* Its frames, set by profile_add_names, run from the outermost to the innermost inlined one. */

@@ -46,3 +46,22 @@ bool holds_openmp_runtime(const struct elf_symbols *symbols)
     struct cursor data = read_only_data(symbols->binary);
     return holds_text(data, '\n', "libgomp: ") || holds_text(data, '_', "_KMP_REGISTERED_LIB_");
 }
+
+bool is_openmp_runtime(const struct elf_symbols *symbols)
+{
+    const size_t most_others_for_each = 20;
+    size_t globals = 0;
+    size_t of_openmp = 0;
+    unsigned essentials = 0;
+    ARRAY_EACH (symbol, symbols->symbols) {
+        if (symbol->local)
+            continue;
+        if (strcmp(symbol->name, "main") == 0)
+            return false;
+        globals++;
+        of_openmp += strncmp(symbol->name, "omp_", 4) == 0;
+        essentials |= (strcmp(symbol->name, "omp_get_thread_num") == 0) |
+                      (strcmp(symbol->name, "omp_set_lock") == 0) << 1;
+    }
+    return essentials == 3 && globals <= of_openmp * most_others_for_each;
+}

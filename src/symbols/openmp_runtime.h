@@ -5,5 +5,7 @@
 #include "symbols/elf_symbols.h"
 
 bool holds_openmp_runtime(const struct elf_symbols *symbols);
+/* For a runtime of any make. A program that only has stand-ins for OpenMP has far more besides. */
+bool is_openmp_runtime(const struct elf_symbols *symbols);
 
 #endif

@@ -28,6 +28,7 @@ void resolver_begin(struct resolver *resolver, const struct binary *binary, bool
     *table =
         (struct symbol_table){.has_debug_information = dwarf != NULL, .binary_mtime_ns = binary->mtime_ns};
     table->holds_openmp_runtime = holds_openmp_runtime(&resolver->symbols);
+    table->is_openmp_runtime = !table->holds_openmp_runtime && is_openmp_runtime(&resolver->symbols);
     text_pool_add(&table->texts, "");
     references_begin(&resolver->references, binary, resolver->dwarf_bias);
     line_tables_begin(&resolver->lines, dwarf, &table->texts);

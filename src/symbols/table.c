@@ -6,7 +6,7 @@
 #include "format/varint.h"
 #include "util/files.h"
 
-enum { TABLE_HAS_DEBUG_INFORMATION = 1, TABLE_HOLDS_OPENMP_RUNTIME = 2 };
+enum { TABLE_HAS_DEBUG_INFORMATION = 1, TABLE_HOLDS_OPENMP_RUNTIME = 2, TABLE_IS_OPENMP_RUNTIME = 4 };
 
 static int compare_addresses(const void *a, const void *b)
 {
@@ -51,7 +51,8 @@ bool symbol_table_write(const struct symbol_table *table, const char *path, stru
 {
     byte_array out = {0};
     bytes_append_varint(&out, (table->has_debug_information ? TABLE_HAS_DEBUG_INFORMATION : 0) |
-                                  (table->holds_openmp_runtime ? TABLE_HOLDS_OPENMP_RUNTIME : 0));
+                                  (table->holds_openmp_runtime ? TABLE_HOLDS_OPENMP_RUNTIME : 0) |
+                                  (table->is_openmp_runtime ? TABLE_IS_OPENMP_RUNTIME : 0));
     bytes_append_varint(&out, (uint64_t)table->binary_mtime_ns);
     bytes_append_varint(&out, table->texts.texts.count);
     ARRAY_EACH (text, table->texts.texts)
@@ -117,6 +118,7 @@ static void read_contents(struct symbol_table *table, struct cursor *in)
     uint64_t flags = cursor_varint(in);
     table->has_debug_information = flags & TABLE_HAS_DEBUG_INFORMATION;
     table->holds_openmp_runtime = flags & TABLE_HOLDS_OPENMP_RUNTIME;
+    table->is_openmp_runtime = flags & TABLE_IS_OPENMP_RUNTIME;
     table->binary_mtime_ns = (int64_t)cursor_varint(in);
     for (uint64_t i = 0, count = cursor_varint(in); i < count && !in->failed; i++) {
         ARRAY_PUSH(table->texts.texts, (char *)cursor_text(in));

@@ -32,6 +32,7 @@ struct table_address {
 struct symbol_table {
     bool has_debug_information;
     bool holds_openmp_runtime;
+    bool is_openmp_runtime; /* of an unknown make, and nothing else */
     int64_t binary_mtime_ns;
     struct text_pool texts;
     ARRAY(struct table_function) functions;

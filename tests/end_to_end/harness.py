@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -52,6 +53,13 @@ def execute(*command, **options):
     )
 
 
+def find_library(compiler, name):
+    found = shutil.which(compiler) and execute(compiler, f"-print-file-name={name}").stdout.strip()
+    if not found or not os.path.isabs(found):
+        pytest.skip(f"{compiler} or {name} is not installed")
+    return Path(found)
+
+
 def lockstep(*arguments, **options):
     return execute(LOCKSTEP, *arguments, **options)
 
@@ -90,6 +98,12 @@ class Experiment:
     def calls(self):
         return {(row["caller"], row["callee"]): row["total_s"] for row in self.rows("callers")}
 
+    def waits(self, source, text, *options):
+        """The rows of the source's line that has the text, largest first."""
+        line = line_with(source, text)
+        rows = self.rows("waits", *options)
+        return [row for row in rows if (Path(row["file"] or "").name, row["line"]) == (source, line)]
+
     def process_files(self):
         return sorted((self.path / "processes").iterdir())
 
@@ -118,6 +132,10 @@ def running(*arguments):
 def about(seconds):
     """Wide enough for the tick-driven clock on a busy machine."""
     return pytest.approx(seconds, rel=0.3, abs=0.03)
+
+
+def waited(rows):
+    return sum(row["wait_s"] for row in rows)
 
 
 def line_with(source, text):

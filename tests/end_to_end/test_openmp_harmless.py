@@ -2,12 +2,11 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, REPEATS, compile_program, execute, lockstep, outcome
+from harness import PROGRAMS, REPEATS, compile_program, execute, find_library, lockstep, outcome
 
 PARTS = re.findall(r'\{"(\w+)", \1\}', (PROGRAMS / "omp_constructs.c").read_text())
 PART_SOURCES = sorted((PROGRAMS / "omp_constructs").glob("*.c"))
@@ -27,13 +26,6 @@ def assert_harmless(command, code, output, **settings):
     run = ["run", "--quiet", "--force", "-o", "x.lockstep", "--rate", 5000, "--timeout", 60]
     for _ in range(REPEATS):
         assert outcome(lockstep(*run, *command, env=environment)) == (code, output, "")
-
-
-def find_library(compiler, name):
-    found = shutil.which(compiler) and execute(compiler, f"-print-file-name={name}").stdout.strip()
-    if not found or not os.path.isabs(found):
-        pytest.skip(f"{compiler} or {name} is not installed")
-    return Path(found)
 
 
 @pytest.fixture(scope="module", params=["gcc", "clang", "gcc-linked-to-libomp", "gcc-finding-libomp"])

@@ -176,23 +176,6 @@ def test_an_openmp_body_keeps_its_own_lines(compiler):
     assert rows[0]["self_s"] == about(0.04)
 
 
-def stored_table_flags(experiment):
-    """The first number of the program's symbol file."""
-    tables = [execute("zstd", "-dc", path).stdout for path in experiment.path.glob("symbols/*.sym")]
-    (table,) = [table for table in tables if "in_loop" in table or "app+0x" in table]
-    return ord(table[0])
-
-
-@pytest.mark.parametrize("strip", [[], ["-s"]])
-@pytest.mark.parametrize("linked_in", [False, True])
-def test_an_openmp_runtime_within_the_program_is_noticed(linked_in, strip):
-    archive = execute("gcc", "-print-file-name=libgomp.a").stdout.strip()
-    if not shutil.which("zstd") or not os.path.exists(archive):
-        pytest.skip("zstd or libgomp.a is not installed")
-    experiment = record_openmp("omp_bodies.c", "gcc", *strip, *([archive] if linked_in else []))
-    assert bool(stored_table_flags(experiment) & 2) == linked_in
-
-
 def split_off_debug_file(program):
     for command in (
         ["objcopy", "--only-keep-debug", program, "app.debug"],

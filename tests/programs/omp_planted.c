@@ -3,23 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "work.h"
+#include "planted.h"
 
-#define UNIT 100000 /* microseconds */
-
-/* By the wall, so that a wait for it is as long on a busy machine. */
-#define BUSY(usec)                                                     \
-    for (long until = wall_usec() + (usec); wall_usec() < until;)      \
-        for (volatile unsigned spin = 0; spin < 2000; spin = spin + 1) \
-    continue
-
-static const char *volatile last_work;
-#define WORK(name)                                                \
-    static NOINLINE void name(long usec)                          \
-    {                                                             \
-        BUSY(usec);                                               \
-        last_work = #name; /* or the compiler would merge them */ \
-    }
 WORK(light_work)
 WORK(heavy_work)
 WORK(held_work)
@@ -115,7 +100,7 @@ static NOINLINE void ordered(void)
 
 static NOINLINE void tasks(void)
 {
-#pragma omp parallel num_threads(2) /* task region */
+#pragma omp parallel num_threads(2) /* small tasks' region */
 #pragma omp single nowait
     for (int i = 0; i < 40; i++) {
 #pragma omp task /* small task */

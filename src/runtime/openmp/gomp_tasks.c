@@ -1,6 +1,7 @@
 /* Hooks for libgomp's tasks. Without them, a task that runs inside a barrier would look like waiting. */
 #include "runtime/hooks/next.h"
 #include "runtime/openmp/library.h"
+#include "runtime/openmp/ompt.h"
 #include "runtime/openmp/task_stubs.h"
 #include "runtime/trace/teams.h"
 #include "runtime/trace/waits.h"
@@ -46,9 +47,11 @@ VERSIONED_HOOK("GOMP_2.0", void, GOMP_task,
                 unsigned flags, void **depend, int priority, void *detach))
 {
     const struct openmp_library *library = GOMP_OF_BODY(body);
-    if (library->is_libomp)
+    if (library->is_libomp) {
+        ompt_next_task = (uintptr_t)body;
         return REAL(library, GOMP_task)(body, data, copy, size, alignment, may_defer, flags, depend, priority,
                                         detach);
+    }
     bool waits = !may_defer && (flags & (TASK_HAS_DEPENDENCES | TASK_DETACHES));
     struct span span = waits ? construct_begin(CALL_TASKWAIT, CALLER(), NULL, 0) : NO_SPAN;
     REAL(library, GOMP_task)

@@ -12,6 +12,7 @@
 enum { TASK_IS_EXPLICIT = 1, TASK_HAS_RUN = 2, TASK_BITS = 3 };
 
 __thread uintptr_t ompt_next_body __attribute__((tls_model("initial-exec")));
+__thread uintptr_t ompt_next_task __attribute__((tls_model("initial-exec")));
 
 /* A request becomes a wait only when it is granted: some versions report a failed test as a request. */
 static __thread struct {
@@ -26,6 +27,14 @@ void *ompt_before_fork_call(uintptr_t body)
 {
     ompt_next_body = body;
     return openmp_for(INTERFACE_KMPC, body, true)->__kmpc_fork_call;
+}
+
+VERSIONED_HOOK("VERSION", void *, __kmpc_omp_task_alloc,
+               (void *place, int thread, int flags, size_t size, size_t shared_size, void *body))
+{
+    ompt_next_task = (uintptr_t)body;
+    return REAL(openmp_for(INTERFACE_KMPC, (uintptr_t)body, true),
+                __kmpc_omp_task_alloc)(place, thread, flags, size, shared_size, body);
 }
 
 static void on_parallel_begin(union ompt_data *task, const void *frame, union ompt_data *parallel,
@@ -105,6 +114,19 @@ static void on_sync_wait(int kind, int endpoint, union ompt_data *parallel, unio
         begin_team_wait(call, task, code);
 }
 
+/* For a taskloop libomp gives an address of its own, and a large one is split up by further tasks. */
+static const struct place *place_of_task(struct tracer *tracer, struct caller runtime, const void *code)
+{
+    uintptr_t body = ompt_next_task;
+    ompt_next_task = 0;
+    if (users_address(code))
+        return place_of(tracer, (struct caller){(uintptr_t)code, 0}, PLACE_OF_CALLER, body, NULL);
+    const struct span_notes *top = tracer_top_notes(tracer);
+    return top && top->site->call == CALL_TASK && top->context && top->context->depth > 1
+               ? top->context
+               : place_of(tracer, runtime, PLACE_SHALLOW, 0, NULL);
+}
+
 static void on_task_create(union ompt_data *parent, const void *frame, union ompt_data *task, int flags,
                            int has_dependences, const void *code)
 {
@@ -117,14 +139,7 @@ static void on_task_create(union ompt_data *parent, const void *frame, union omp
     struct tracer *tracer = tracer_claim(OWN_FRAME());
     if (!tracer)
         return;
-    /* For a taskloop, libomp gives an address of its own. */
-    const struct span_notes *top = tracer_top_notes(tracer);
-    const struct place *place =
-        users_address(code) ? place_of(tracer, (struct caller){(uintptr_t)code, 0}, PLACE_OF_CALLER, 0, NULL)
-        : top && top->site->call == CALL_TASK && top->context && top->context->depth > 1
-            ? top->context
-            : place_of(tracer, CALLER(), PLACE_SHALLOW, 0, NULL);
-    task->value |= (uintptr_t)place;
+    task->value |= (uintptr_t)place_of_task(tracer, CALLER(), code);
     tracer_unclaim(tracer);
 }
 

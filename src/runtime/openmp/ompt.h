@@ -6,6 +6,8 @@
 /* The outlined function of the region that this thread is about to fork through libomp. OMPT gives only a
    return address, which after a tail call lies in the wrong function. */
 extern __thread uintptr_t ompt_next_body __attribute__((tls_model("initial-exec")));
+/* Likewise for a task. */
+extern __thread uintptr_t ompt_next_task __attribute__((tls_model("initial-exec")));
 
 /* For the hook of __kmpc_fork_call, which is variadic and so in assembly. Gives the function to go on to. */
 void *ompt_before_fork_call(uintptr_t body);

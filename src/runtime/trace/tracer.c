@@ -15,8 +15,6 @@ __thread struct tracer *current_tracer __attribute__((tls_model("initial-exec"))
 
 void tracing_start(const struct settings *settings, pid_t pid)
 {
-    if (!store_is_open())
-        return;
     uint32_t flags = trace_clock_start(settings) | (settings->event_bytes ? TRACE_KEEPS_EVENTS : 0);
     registry_start(pid, flags, settings->event_bytes);
 }
