@@ -177,8 +177,7 @@ bool process_file_read(struct process_file *file, const struct block *block, byt
              ((header->flags & BLOCK_LIVE) || checksum_add(CHECKSUM_START, payload->items, payload->count) ==
                                                   block_fill_checksum(header->fill)) &&
              (!(header->flags & BLOCK_ZSTD) || decompress(payload));
-    /* A ring's block may have passed on to newer events while it was read or copied. */
-    file->damaged_places += !intact && !(header->flags & BLOCK_RING);
+    file->damaged_places += !intact;
     return intact;
 }
 
@@ -190,7 +189,11 @@ bool process_file_read_again(const char *path, const struct block *block, byte_a
     if (file.descriptor < 0)
         return false;
     file.size = (uint64_t)status.st_size;
-    bool intact = process_file_read(&file, block, payload);
+    struct block_header now;
+    bool intact = process_file_read(&file, block, payload) &&
+                  read_at(&file, block->offset - sizeof now, &now, sizeof now) &&
+                  memcmp(&now, &block->header, offsetof(struct block_header, fill)) == 0 &&
+                  block_fill_used(now.fill) >= block_fill_used(block->header.fill);
     close(file.descriptor);
     return intact;
 }

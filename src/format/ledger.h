@@ -7,6 +7,8 @@
 
 #include "format/trace.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 struct moment {
     uint64_t ticks;
     bool counts; /* false while the clock stands still */
@@ -31,28 +33,30 @@ static inline void ledger_add(struct site_record *site, uint64_t ticks, uint64_t
     site->calls += is_new_call;
 }
 
-/* The stack has room, and `now` is not before its last switch. */
-static inline struct open_span *ledger_enter(struct span_stack *stack, struct site_record *site,
-                                             struct moment now, uint64_t object, uint32_t holder)
+/* The stack has room, and `now` is not before its last switch. The call is the site's: this and the next
+   are told it, so that little code remains where it is a constant. */
+ALWAYS_INLINE struct open_span *ledger_enter(struct span_stack *stack, struct site_record *site,
+                                             enum call call, struct moment now, uint64_t object,
+                                             uint32_t holder)
 {
     uint32_t depth = stack->depth;
-    uint32_t member = site->call == CALL_MEMBER ? depth + 1 : depth ? stack->spans[depth - 1].member : 0;
+    uint32_t member = call == CALL_MEMBER ? depth + 1 : depth ? stack->spans[depth - 1].member : 0;
     uint64_t serial = ticks_between(stack->serial_since, now.ticks);
-    if (site->call == CALL_REGION && member == 0 && (now.counts || serial > 0))
+    if (call == CALL_REGION && member == 0 && (now.counts || serial > 0))
         ledger_add(site + 1, serial, serial, true);
     stack->spans[depth] = (struct open_span){.start = now.ticks,
                                              .object = object,
                                              .site = site->id,
                                              .holder = holder,
                                              .member = member,
-                                             .call = site->call,
+                                             .call = call,
                                              .flags = now.counts ? SPAN_COUNTS : 0};
     stack->last_switch = now.ticks;
     __atomic_store_n(&stack->depth, depth + 1, __ATOMIC_RELEASE);
     return &stack->spans[depth];
 }
 
-static inline void ledger_charge_member(struct open_span *member, enum call call, uint64_t own)
+ALWAYS_INLINE void ledger_charge_member(struct open_span *member, enum call call, uint64_t own)
 {
     enum wait_kind kind = call_kind(call);
     unsigned part = kind == WAIT_LOCK                               ? PART_LOCKS
@@ -64,29 +68,56 @@ static inline void ledger_charge_member(struct open_span *member, enum call call
         member->nested += own;
 }
 
+/* A part with fewer calls than its member had no time in the others. */
+ALWAYS_INLINE void ledger_add_parts(struct site_record *site, const struct open_span *member)
+{
+    for (unsigned part = 0; (member->parts[0] | member->parts[1] | member->parts[2]) && part < PART_COUNT;
+         part++)
+        ledger_add(site + (CALL_MEMBER_BARRIERS - CALL_MEMBER) + part, member->parts[part],
+                   member->parts[part], true);
+}
+
 /* `site` is that of the innermost span. */
-static inline void ledger_leave(struct span_stack *stack, struct site_record *site, struct moment now)
+ALWAYS_INLINE void ledger_leave(struct span_stack *stack, struct site_record *site, enum call call,
+                                struct moment now)
 {
     const struct open_span *span = &stack->spans[stack->depth - 1];
     uint64_t ticks = ticks_between(span->start, now.ticks);
     uint64_t own = ticks_between(span->nested, ticks);
     __atomic_store_n(&stack->depth, stack->depth - 1, __ATOMIC_RELEASE);
     stack->last_switch = now.ticks;
-    if (span->call == CALL_REGION && span->member == 0)
+    if (call == CALL_REGION && span->member == 0)
         stack->serial_since = now.ticks;
     if (!now.counts && !(span->flags & SPAN_COUNTS) && ticks == 0)
         return;
     ledger_add(site, ticks, own, !(span->flags & SPAN_RESUMED));
-    for (unsigned part = 0; span->call == CALL_MEMBER && part < PART_COUNT; part++)
-        ledger_add(site + (CALL_MEMBER_BARRIERS - CALL_MEMBER) + part, span->parts[part], span->parts[part],
-                   true);
+    if (call == CALL_MEMBER)
+        ledger_add_parts(site, span);
 
     struct open_span *outer = ledger_top(stack);
     if (outer && (call_kind(outer->call) != WAIT_NONE ||
-                  (outer->call == CALL_TASK && (span->call == CALL_TASK || call_runs_tasks(span->call)))))
+                  (outer->call == CALL_TASK && (call == CALL_TASK || call_runs_tasks(call)))))
         outer->nested += ticks;
-    if (span->member && call_kind(span->call) != WAIT_NONE)
-        ledger_charge_member(&stack->spans[span->member - 1], span->call, own);
+    if (span->member && call_kind(call) != WAIT_NONE)
+        ledger_charge_member(&stack->spans[span->member - 1], call, own);
+}
+
+/* The same as leaving a closing barrier and then its member, whose site this is, at a time that counts. Each
+   region has this on its critical path twice. */
+ALWAYS_INLINE void ledger_close_member(struct span_stack *restrict stack, struct site_record *restrict site,
+                                       uint64_t now)
+{
+    uint32_t depth = stack->depth - 2;
+    const struct open_span *member = &stack->spans[depth];
+    uint64_t closing_ticks = now - member[1].start;
+    uint64_t imbalance = ticks_between(member[1].nested, closing_ticks);
+    uint64_t ticks = now - member->start;
+    uint64_t work = ticks_between(member->nested + imbalance, ticks);
+    stack->depth = depth;
+    stack->last_switch = now;
+    ledger_add(site + (CALL_CLOSING - CALL_MEMBER), closing_ticks, imbalance, true);
+    ledger_add(site, ticks, work, true);
+    ledger_add_parts(site, member);
 }
 
 /* A user's region that recurs counts each call, and the time of the outermost. */
@@ -138,9 +169,11 @@ static inline bool team_has_ended(const struct team_record *team, const struct o
 {
     if (__atomic_load_n(&team->ended_turn, __ATOMIC_ACQUIRE) < closing->turn)
         return false;
-    if (!team_end_matches(&team->by_size[closing->team_size % TEAM_MEMORY], closing->turn, ticks) &&
-        !team_end_matches(&team->by_turn[closing->turn % TEAM_MEMORY], closing->turn, ticks))
-        *ticks = 0;
+    *ticks = 0;
+    for (size_t size = 0; size < TEAM_MEMORY; size++)
+        if (team_end_matches(&team->by_size[size], closing->turn, ticks))
+            return true;
+    team_end_matches(&team->by_turn[closing->turn % TEAM_MEMORY], closing->turn, ticks);
     return true;
 }
 

@@ -89,10 +89,7 @@ struct open_span {
     uint64_t object; /* what it waits for, or a member's team */
     union {
         uint64_t parts[PART_COUNT]; /* of a member */
-        struct {                    /* of a closing barrier */
-            uint64_t turn;
-            uint64_t team_size;
-        };
+        uint64_t turn;              /* of a closing barrier */
     };
     uint32_t site;
     uint32_t holder; /* the tid that held the lock when the wait began, or 0 */
@@ -118,7 +115,7 @@ struct team_end {
 };
 
 /* A worker does not see a region end: its next news is the next region. So the thread that forks keeps the
-   ends here. A worker left out of later, smaller teams finds its own by size. */
+   ends here. A worker left out of later, smaller teams finds its own among the last of each size. */
 struct team_record {
     uint64_t id;
     uint64_t ended_turn;
@@ -138,6 +135,8 @@ enum event_operation {
     EVENT_RENAME,   /* the site that the innermost span turned out to have */
     EVENT_NOTE,     /* twice the site of a user's region or mark, plus 1 at a region's end */
     EVENT_VALUE,    /* the site of a counter; then the bytes of its value, reversed */
+    EVENT_JOIN,     /* 0; it leaves a closing barrier, its member and their region */
+    EVENT_IDLED,    /* the idle site; it leaves the first two, and then come the ticks of being idle */
     EVENT_OPERATION_COUNT,
 };
 

@@ -132,18 +132,39 @@ static bool read_timed_event(struct event_stream *stream, unsigned operation, ui
     return operation < EVENT_OPERATION_COUNT && read_span_event(stream, operation, value, event);
 }
 
-/* False for a sync, whose events are queued, and for what is no event. */
+/* These two stand for several events, which they queue. */
+static bool read_end_of_region(struct event_stream *stream, unsigned operation, uint64_t idle_site)
+{
+    size_t count = operation == EVENT_JOIN ? 3 : 2;
+    uint64_t idle_ticks = operation == EVENT_IDLED ? cursor_varint(&stream->block) : 0;
+    if (stream->block.failed || stream->open_sites.count < count || idle_ticks >= MOST_TICKS ||
+        (operation == EVENT_IDLED && call_of(stream, idle_site) != CALL_IDLE))
+        return false;
+    advance_to(stream, stream->written_ticks);
+    leave_down_to(stream, stream->open_sites.count - count, false);
+    if (operation == EVENT_IDLED) {
+        enqueue(stream, (struct event){HAPPENS_ENTER, (uint32_t)idle_site});
+        advance_to(stream, stream->written_ticks += idle_ticks);
+        enqueue(stream, (struct event){HAPPENS_LEAVE, (uint32_t)idle_site});
+    }
+    return true;
+}
+
+/* False if it queued the events instead, and for what is no event. */
 static bool read_event(struct event_stream *stream, struct event *event)
 {
     struct cursor *block = &stream->block;
     uint64_t head = cursor_varint(block);
     unsigned operation = head % (1 << EVENT_OPERATION_BITS);
+    bool queues = operation == EVENT_SYNC || operation == EVENT_JOIN || operation == EVENT_IDLED;
     if (operation == EVENT_SYNC) {
         read_sync(stream, head >> EVENT_OPERATION_BITS);
     } else {
         stream->written_ticks += cursor_varint(block);
         block->failed |= stream->in_gap || stream->written_ticks >= MOST_TICKS;
-        if (!block->failed && !read_timed_event(stream, operation, head >> EVENT_OPERATION_BITS, event))
+        if (!block->failed &&
+            !(queues ? read_end_of_region(stream, operation, head >> EVENT_OPERATION_BITS)
+                     : read_timed_event(stream, operation, head >> EVENT_OPERATION_BITS, event)))
             block->failed = true;
     }
     if (block->failed) {
@@ -153,7 +174,7 @@ static bool read_event(struct event_stream *stream, struct event *event)
     }
     advance_to(stream, stream->written_ticks);
     event->ticks = stream->ticks;
-    return operation != EVENT_SYNC;
+    return !queues;
 }
 
 static void finish(struct event_stream *stream)

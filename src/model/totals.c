@@ -15,7 +15,8 @@ static void leave_down_to(struct span_stack *stack, struct site_record *records,
                           uint64_t ticks)
 {
     while (stack->depth > depth)
-        ledger_leave(stack, &records[ledger_top(stack)->site], (struct moment){ticks, false});
+        ledger_leave(stack, &records[ledger_top(stack)->site], ledger_top(stack)->call,
+                     (struct moment){ticks, false});
 }
 
 static void close_users_regions(const struct strand *strand, struct site_record *records, uint64_t ticks)
@@ -49,7 +50,8 @@ void totals_finish(const struct strand *strand, uint64_t serial_since, struct si
         stack->spans[stack->depth++] = *span;
     if (ending->is_idle) {
         leave_down_to(stack, records, stack->depth - 2, ending->idle_since);
-        ledger_enter(stack, &records[ending->idle_site], (struct moment){ending->idle_since, false}, 0, 0);
+        ledger_enter(stack, &records[ending->idle_site], CALL_IDLE,
+                     (struct moment){ending->idle_since, false}, 0, 0);
     }
     leave_down_to(stack, records, 0, ending->ticks);
     close_users_regions(strand, records, ending->ticks);
@@ -72,10 +74,10 @@ static void replay_event(const struct strand *strand, const struct event *event,
 {
     struct site_record *record = &records[event->site];
     if (event->what == HAPPENS_ENTER) {
-        ledger_enter(stack, record, now, 0, 0)->flags |= event->is_resumed ? SPAN_RESUMED : 0;
+        ledger_enter(stack, record, record->call, now, 0, 0)->flags |= event->is_resumed ? SPAN_RESUMED : 0;
     } else if (event->what == HAPPENS_LEAVE) {
         record->bytes += now.counts ? event->bytes : 0;
-        ledger_leave(stack, record, now);
+        ledger_leave(stack, record, record->call, now);
     } else if (event->what == HAPPENS_NOTE) {
         replay_note(event, record, now);
     } else if (event->what == HAPPENS_GAP_BEGINS) {

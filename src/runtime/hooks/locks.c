@@ -31,9 +31,23 @@ static bool is_deadline(clockid_t clock, const struct timespec *time)
     TRY_THEN_WAIT((may_try) ? TRY_MUTEX(blocking) : EBUSY, EBUSY, CALL_MUTEX, mutex, mutex->__data.__owner, \
                   blocking)
 
+__attribute__((noinline)) static int wait_for_mutex(pthread_mutex_t *mutex, struct caller caller)
+{
+    struct span span = wait_begin(CALL_MUTEX, caller, mutex, (uint32_t)mutex->__data.__owner);
+    int result = NEXT(pthread_mutex_lock)(mutex);
+    wait_end(span, result == 0);
+    return result;
+}
+
+/* The commonest of all hooks, so its quick way saves no more registers than it must. */
 GLIBC_ONLY_HOOK(int, pthread_mutex_lock, (pthread_mutex_t * mutex))
 {
-    LOCK_MUTEX(true, NEXT(pthread_mutex_lock)(mutex));
+    int result = TRY_MUTEX(NEXT(pthread_mutex_lock)(mutex));
+    if (__builtin_expect(result != EBUSY, 1))
+        return result;
+    result = wait_for_mutex(mutex, CALLER());
+    __asm__ volatile(""); /* no tail call: the place is found from this frame */
+    return result;
 }
 
 PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_mutex_timedlock,
@@ -42,10 +56,17 @@ PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_mutex_timedlock,
     LOCK_MUTEX(true, NEXT(pthread_mutex_timedlock)(mutex, time));
 }
 
-GLIBC_ONLY_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex))
+__attribute__((noinline)) static int unlock_slowly(pthread_mutex_t *mutex)
 {
     release_note_if_awaited(mutex);
     return NEXT(pthread_mutex_unlock)(mutex);
+}
+
+GLIBC_ONLY_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex))
+{
+    if (__builtin_expect(!next_so_far.pthread_mutex_unlock || contenders_of(mutex), 0))
+        return unlock_slowly(mutex);
+    return next_so_far.pthread_mutex_unlock(mutex);
 }
 
 #define LOCK_C11_MUTEX(blocking)                                          \

@@ -6,22 +6,19 @@
 
 typedef void outlined_function(void *);
 
-/* In a team's `passed`. GOMP_parallel_reductions reads the first word of the data that it is given. */
-enum { PASSED_FIRST_WORD, PASSED_BODY, PASSED_DATA, PASSED_LIBRARY };
-
-static struct span begin_member(struct team *team)
+static struct span begin_member(uint64_t ticket)
 {
-    const struct openmp_library *library = team->passed[PASSED_LIBRARY];
-    return team_member_begins(team, (uint32_t)ASK(library, omp_get_thread_num),
-                              (uint32_t)ASK(library, omp_get_num_threads));
+    const struct openmp_library *library = fork_of_ticket(ticket)->runtime;
+    uint32_t number = (uint32_t)ASK(library, omp_get_thread_num);
+    return team_member_begins(ticket, number, number == 0 ? (uint32_t)ASK(library, omp_get_num_threads) : 0);
 }
 
-static void run_member(void *argument)
+static void run_member(void *ticket)
 {
-    struct team *team = argument;
-    outlined_function *body = (outlined_function *)team->passed[PASSED_BODY];
-    void *data = team->passed[PASSED_DATA];
-    struct span member = begin_member(team);
+    const struct fork *fork = fork_of_ticket((uintptr_t)ticket);
+    outlined_function *body = (outlined_function *)fork->body;
+    void *data = fork->data;
+    struct span member = begin_member((uintptr_t)ticket);
     body(data);
     team_member_arrives(member);
 }
@@ -34,13 +31,7 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
         ompt_next_body = (uintptr_t)body;
         return NULL;
     }
-    struct team *team = team_fork(caller, (uintptr_t)body);
-    if (team) {
-        team->passed[PASSED_BODY] = (void *)body;
-        team->passed[PASSED_DATA] = data;
-        team->passed[PASSED_LIBRARY] = (void *)library;
-    }
-    return team;
+    return team_fork(caller, (void *)body, data, library);
 }
 
 #define LIST(...) __VA_ARGS__
@@ -51,7 +42,7 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
         struct team *team = fork_team(library, CALLER(), body, data);                            \
         if (!team)                                                                               \
             return REAL(library, name)(body, data, LIST arguments);                              \
-        REAL(library, name)(run_member, team, LIST arguments);                                   \
+        REAL(library, name)(run_member, (void *)team->ticket, LIST arguments);                   \
         team_join(team);                                                                         \
     }
 
@@ -63,9 +54,9 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
         struct team *team = fork_team(library, CALLER(), body, data);                               \
         if (!team)                                                                                  \
             return REAL(library, name)(body, data, LIST arguments);                                 \
-        REAL(library, name)(run_member, team, LIST arguments);                                      \
-        team->runtime_level = ASK(library, omp_get_level);                                          \
-        begin_member(team);                                                                         \
+        REAL(library, name)(run_member, (void *)team->ticket, LIST arguments);                      \
+        team->runtime_note = (uintptr_t)ASK(library, omp_get_level);                                \
+        begin_member(team->ticket);                                                                 \
     }
 
 // clang-format off
@@ -100,6 +91,17 @@ START_HOOK(GOMP_parallel_loop_runtime_start, (unsigned threads, long start, long
            (threads, start, end, step))
 // clang-format on
 
+/* This call reads the first word of the data that it is given. */
+struct reducing {
+    void *first_word;
+    void *ticket;
+};
+
+static void run_reducing_member(void *reducing)
+{
+    run_member(((const struct reducing *)reducing)->ticket);
+}
+
 VERSIONED_HOOK("GOMP_5.0", unsigned, GOMP_parallel_reductions,
                (outlined_function * body, void *data, unsigned threads, unsigned flags))
 {
@@ -107,8 +109,8 @@ VERSIONED_HOOK("GOMP_5.0", unsigned, GOMP_parallel_reductions,
     struct team *team = fork_team(library, CALLER(), body, data);
     if (!team)
         return REAL(library, GOMP_parallel_reductions)(body, data, threads, flags);
-    team->passed[PASSED_FIRST_WORD] = *(void **)data;
-    unsigned size = REAL(library, GOMP_parallel_reductions)(run_member, team, threads, flags);
+    struct reducing reducing = {*(void **)data, (void *)team->ticket};
+    unsigned size = REAL(library, GOMP_parallel_reductions)(run_reducing_member, &reducing, threads, flags);
     team_join(team);
     return size;
 }
@@ -118,9 +120,9 @@ VERSIONED_HOOK("GOMP_1.0", void, GOMP_parallel_end, (void))
 {
     const struct openmp_library *library = GOMP_OF_CALLER();
     struct team *team = library->is_libomp ? NULL : team_innermost();
-    if (!team || team->runtime_level != ASK(library, omp_get_level))
+    if (!team || team->runtime_note != (uintptr_t)ASK(library, omp_get_level))
         return REAL(library, GOMP_parallel_end)();
-    team->runtime_level = 0;
+    team->runtime_note = 0;
     team_member_arrives(team->member);
     REAL(library, GOMP_parallel_end)();
     team_join(team);

@@ -43,17 +43,17 @@ static void on_parallel_begin(union ompt_data *task, const void *frame, union om
     (void)task, (void)frame, (void)threads;
     uintptr_t body = ompt_next_body;
     ompt_next_body = 0;
-    struct team *team = flags & OMPT_PARALLEL_LEAGUE ? NULL : team_fork(CALLER(), body);
+    struct team *team = flags & OMPT_PARALLEL_LEAGUE ? NULL : team_fork(CALLER(), (void *)body, NULL, NULL);
     if (team)
-        team->passed[0] = (void *)code;
-    parallel->pointer = team;
+        team->runtime_note = (uintptr_t)code;
+    parallel->value = team ? team->ticket : 0;
 }
 
 static void on_parallel_end(union ompt_data *parallel, union ompt_data *task, int flags, const void *code)
 {
     (void)task, (void)flags, (void)code;
-    if (parallel && parallel->pointer)
-        team_join(parallel->pointer);
+    if (parallel && parallel->value)
+        team_join(fork_of_ticket(parallel->value)->team);
 }
 
 /* A worker hears of the end only at its next region, so that is of no use. */
@@ -61,12 +61,12 @@ static void on_implicit_task(int endpoint, union ompt_data *parallel, union ompt
                              unsigned number, int flags)
 {
     (void)task;
-    if (endpoint == OMPT_SCOPE_BEGIN && (flags & OMPT_TASK_IMPLICIT) && parallel && parallel->pointer)
-        team_member_begins(parallel->pointer, number, size);
+    if (endpoint == OMPT_SCOPE_BEGIN && (flags & OMPT_TASK_IMPLICIT) && parallel && parallel->value)
+        team_member_begins(parallel->value, number, size);
 }
 
 /* The innermost span, if it is of this call and was begun for this task. */
-static struct span innermost(enum call call, const void *task)
+ALWAYS_INLINE struct span innermost(enum call call, const void *task)
 {
     struct tracer *tracer = current_tracer;
     if (!tracer || !registry->enabled)
@@ -92,9 +92,12 @@ static void begin_team_wait(enum call call, const void *task, const void *code)
 
 static bool closes_region(int kind, const void *code)
 {
-    const struct team *team = kind == OMPT_BARRIER_IMPLICIT && code ? team_innermost() : NULL;
-    return kind == OMPT_BARRIER_IMPLICIT_PARALLEL || (kind == OMPT_BARRIER_IMPLICIT && !code) ||
-           (team && team == team_of_member() && team->passed[0] == code);
+    if (kind != OMPT_BARRIER_IMPLICIT || !code)
+        return kind == OMPT_BARRIER_IMPLICIT || kind == OMPT_BARRIER_IMPLICIT_PARALLEL;
+    /* Only the thread that forked gets an address there, which is that of the fork. */
+    const struct span_notes *member =
+        innermost(CALL_MEMBER, NULL).depth ? tracer_top_notes(current_tracer) : NULL;
+    return member && member->site->detail == 0 && member->team->runtime_note == (uintptr_t)code;
 }
 
 static void on_sync_wait(int kind, int endpoint, union ompt_data *parallel, union ompt_data *task,

@@ -39,7 +39,7 @@ static struct block_header *take_from_ring(struct event_budget *budget, uint32_t
     if (!block)
         return NULL;
     budget->oldest = *link_of(block);
-    __atomic_store_n(&block->fill, block_fill(0, CHECKSUM_START), __ATOMIC_RELEASE);
+    __atomic_store_n(&block->fill, 0, __ATOMIC_RELEASE);
     __atomic_store_n(&block->thread, thread, __ATOMIC_RELEASE);
     __atomic_store_n(&block->sequence, sequence, __ATOMIC_RELEASE);
     return block;
@@ -58,8 +58,8 @@ static struct block_header *obtain_block(struct event_budget *budget, uint32_t t
     size = in_ring ? ring_size : size;
     struct block_header *block = NULL;
     if (budget->used + size <= limit)
-        block = store_add_flagged_block(BLOCK_EVENTS, in_ring ? BLOCK_RING : 0, thread, sequence,
-                                        size - sizeof *block);
+        block = store_add_flagged_block(BLOCK_EVENTS, BLOCK_LIVE | (in_ring ? BLOCK_RING : 0), thread,
+                                        sequence, size - sizeof *block);
     budget->used += block ? size : 0;
     return block ? block : take_from_ring(budget, thread, sequence);
 }
@@ -83,10 +83,8 @@ static void change_block(struct event_log *log, struct span_stack *stack, size_t
     log->block = obtain_block(&registry->events, log->thread, stack->event_blocks++,
                               sizeof(struct block_header) + needed + sizeof(void *));
     lock_release(&registry->lock);
-    if (log->block) {
+    if (log->block)
         log->at = (uint8_t *)(log->block + 1);
-        log->checksum = CHECKSUM_START;
-    }
     mask_restore(mask);
 }
 

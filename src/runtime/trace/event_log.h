@@ -15,7 +15,7 @@ struct event_log {
     struct block_header *block;
     uint64_t ticks;
     uint64_t object;
-    uint32_t checksum;
+
     uint32_t thread;
     uint32_t drop_countdown; /* events until the next try for a block */
     bool is_kept;
@@ -26,17 +26,26 @@ uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack);
 /* At the end of the thread, with every signal blocked. */
 void event_log_close(struct event_log *log);
 
+/* A checksum would double an event's cost, so these blocks get theirs when they are finalized. */
 static inline void event_commit(struct event_log *log, uint8_t *end)
 {
-    log->checksum = checksum_add(log->checksum, log->at, (size_t)(end - log->at));
     log->at = end;
-    __atomic_store_n(&log->block->fill,
-                     block_fill((uint32_t)(end - (uint8_t *)(log->block + 1)), log->checksum),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(&log->block->fill, (uint64_t)(end - (uint8_t *)(log->block + 1)), __ATOMIC_RELEASE);
+}
+
+/* A varint, with no branch on the usual lengths, which no processor could predict. */
+ALWAYS_INLINE uint8_t *event_put(uint8_t *out, uint64_t value)
+{
+    if (__builtin_expect(value >= 1 << 14, 0))
+        return varint_put(out, value);
+    unsigned is_long = value >= 0x80;
+    out[0] = (uint8_t)(value | is_long << 7);
+    out[1] = (uint8_t)(value >> 7);
+    return out + 1 + is_long;
 }
 
 /* Comes before the event's change to the stack. Unless it gives NULL, event_commit must follow. */
-static inline uint8_t *event_begin(struct event_log *log, struct span_stack *stack,
+ALWAYS_INLINE uint8_t *event_begin(struct event_log *log, struct span_stack *stack,
                                    enum event_operation operation, uint64_t value, struct moment now)
 {
     if (!now.counts)
@@ -46,19 +55,20 @@ static inline uint8_t *event_begin(struct event_log *log, struct span_stack *sta
     uint8_t *out = (uintptr_t)log->at < (uintptr_t)log->limit ? log->at : event_log_resume(log, stack);
     if (!out)
         return NULL;
-    out = varint_put(varint_put(out, value << EVENT_OPERATION_BITS | operation), now.ticks - log->ticks);
+    uint64_t ticks = now.ticks - log->ticks;
     log->ticks = now.ticks;
+    out = event_put(event_put(out, value << EVENT_OPERATION_BITS | operation), ticks);
     return out;
 }
 
-static inline uint8_t *event_put_object(struct event_log *log, uint8_t *out, uint64_t object)
+ALWAYS_INLINE uint8_t *event_put_object(struct event_log *log, uint8_t *out, uint64_t object)
 {
-    out = varint_put(out, object ^ log->object);
+    uint64_t change = object ^ log->object;
     log->object = object;
-    return out;
+    return event_put(out, change);
 }
 
-static inline void event_add(struct event_log *log, struct span_stack *stack, enum event_operation operation,
+ALWAYS_INLINE void event_add(struct event_log *log, struct span_stack *stack, enum event_operation operation,
                              uint64_t value, struct moment now)
 {
     uint8_t *out = event_begin(log, stack, operation, value, now);

@@ -3,8 +3,8 @@
 #define LOCKSTEP_RUNTIME_TRACE_SITES_H
 
 #include "format/hash.h"
+#include "format/ledger.h"
 #include "format/records.h"
-#include "format/trace.h"
 
 #define SITE_TABLE_FIRST_SIZE 64
 
@@ -34,7 +34,7 @@ static inline struct site_record **site_slot(struct site_record **entries, uint3
     }
 }
 
-static inline struct site_record *site_for(struct site_table *table, enum call call, uint32_t place,
+ALWAYS_INLINE struct site_record *site_for(struct site_table *table, enum call call, uint32_t place,
                                            uint32_t detail)
 {
     struct site_record *site = *site_slot(table->entries, table->size, call, place, detail);

@@ -41,7 +41,32 @@ const struct team *team_of_member(void)
     return top && top->member ? tracer->notes[top->member - 1].team : NULL;
 }
 
-struct team *team_fork(struct caller caller, uintptr_t body)
+static uint64_t low_bits(uint64_t value, unsigned bits)
+{
+    return value & (((uint64_t)1 << bits) - 1);
+}
+
+static uint64_t turn_of_ticket(uint64_t ticket)
+{
+    return fork_of_ticket(ticket)->turn_high + low_bits(ticket >> TICKET_END_BITS, TICKET_TURN_BITS);
+}
+
+static void issue_ticket(struct team *team, struct fork wanted)
+{
+    struct fork *fork = &team->forks[place_id(wanted.place) % FORKS_REMEMBERED];
+    uint64_t turn_low = low_bits(++team->turn, TICKET_TURN_BITS);
+    uint64_t end_low = low_bits(team->last_end, TICKET_END_BITS);
+    wanted.turn_high = team->turn - turn_low;
+    wanted.previous_end_high = team->last_end - end_low;
+    if (fork->place != wanted.place || fork->body != wanted.body || fork->data != wanted.data ||
+        fork->runtime != wanted.runtime || fork->team != team || fork->turn_high != wanted.turn_high ||
+        fork->previous_end_high != wanted.previous_end_high)
+        *fork = wanted;
+    uint64_t index = (uint64_t)(fork - (const struct fork *)registry);
+    team->ticket = (index << TICKET_TURN_BITS | turn_low) << TICKET_END_BITS | end_low;
+}
+
+struct team *team_fork(struct caller caller, void *body, void *data, const void *runtime)
 {
     struct tracer *tracer = tracer_claim(caller.frame);
     if (!tracer)
@@ -49,15 +74,14 @@ struct team *team_fork(struct caller caller, uintptr_t body)
     struct team *outer = innermost_team(tracer);
     struct team **own = outer ? &outer->inner : &tracer->teams;
     struct team *team = *own ? *own : (*own = create_team());
-    const struct place *place = place_of(tracer, caller, PLACE_WHOLE, body, tracer->origin);
+    const struct place *place = place_of(tracer, caller, PLACE_WHOLE, (uintptr_t)body, tracer->origin);
     struct site_record *site = team ? site_for(&tracer->sites, CALL_REGION, place_id(place), 0) : NULL;
-    struct span region = span_enter(tracer, site, tracer_now(tracer), 0, 0);
+    struct span region = span_push(tracer, site, CALL_REGION, tracer_now(tracer), EVENT_ENTER, 0, 0);
     if (team && region.depth) {
         tracer->notes[region.depth - 1].team = team;
         team->region = region;
-        team->place = place;
-        team->previous_end = team->last_end;
-        team->turn++;
+        team->member = NO_SPAN;
+        issue_ticket(team, (struct fork){body, data, runtime, place, team, team->id});
     }
     tracer_unclaim(tracer);
     return region.depth ? team : NULL;
@@ -81,25 +105,42 @@ bool team_worker_is_idle(const struct tracer *tracer)
            team_has_ended(team_of_closing(tracer)->record, ledger_top(tracer->stack), &end);
 }
 
-/* Closes the worker's last region at the time when that ended, and counts it as idle since. */
-static void leave_last_region(struct tracer *tracer, const struct team *next, struct moment now)
+/* Closes the worker's last region at the time when that ended, and counts it as idle since. The ticket of its
+   next region, unless 0, usually says when that was. */
+ALWAYS_INLINE void leave_last_region(struct tracer *tracer, uint64_t ticket, struct moment now)
 {
     if (!span_is_open(tracer, tracer->membership))
         return;
-    struct moment end = now;
-    if (is_workers_closing(tracer)) {
-        const struct open_span *closing = ledger_top(tracer->stack);
-        const struct team *team = team_of_closing(tracer);
-        if (team == next && team->turn == closing->turn + 1)
-            end.ticks = team->previous_end;
-        else
-            team_has_ended(team->record, closing, &end.ticks);
-        end = tracer_in_order(tracer, (struct moment){end.ticks < now.ticks ? end.ticks : now.ticks,
-                                                      closing->flags & SPAN_COUNTS});
-    }
-    span_leave(tracer, tracer->membership, end, 0);
-    span_leave(tracer, span_enter(tracer, site_for(&tracer->sites, CALL_IDLE, 0, 0), end, 0, 0), now, 0);
     tracer->origin = NULL;
+    if (!is_workers_closing(tracer)) {
+        span_leave(tracer, tracer->membership, now, 0);
+        return;
+    }
+    const struct open_span *closing = ledger_top(tracer->stack);
+    const struct fork *next = fork_of_ticket(ticket);
+    struct moment end = {now.ticks, closing->flags & SPAN_COUNTS};
+    if (ticket && next->team == team_of_closing(tracer) && turn_of_ticket(ticket) == closing->turn + 1)
+        end.ticks = next->previous_end_high + low_bits(ticket, TICKET_END_BITS);
+    else
+        team_has_ended(team_of_closing(tracer)->record, closing, &end.ticks);
+    end.ticks = end.ticks < now.ticks ? tracer_in_order(tracer, end).ticks : now.ticks;
+    if (!tracer->idle_site)
+        tracer->idle_site = site_for(&tracer->sites, CALL_IDLE, 0, 0);
+    struct site_record *idle = tracer->idle_site;
+    if (__builtin_expect(!end.counts || !now.counts || !idle, 0)) {
+        span_leave(tracer, tracer->membership, end, 0);
+        span_leave(tracer, span_enter(tracer, idle, end, 0, 0), now, 0);
+        return;
+    }
+    struct span_stack *stack = tracer->stack;
+    struct site_record *member = tracer->notes[stack->depth - 2].site;
+    uint8_t *out = event_begin(&tracer->events, stack, EVENT_IDLED, idle->id, end);
+    if (out)
+        event_commit(&tracer->events, event_put(out, now.ticks - end.ticks));
+    tracer->events.ticks = now.ticks;
+    ledger_close_member(stack, member, end.ticks);
+    ledger_add(idle, now.ticks - end.ticks, now.ticks - end.ticks, true);
+    stack->last_switch = now.ticks;
 }
 
 void team_worker_ends(void)
@@ -107,33 +148,33 @@ void team_worker_ends(void)
     struct tracer *tracer = tracer_claim(OWN_FRAME());
     if (!tracer)
         return;
-    leave_last_region(tracer, NULL, tracer_now(tracer));
+    leave_last_region(tracer, 0, tracer_now(tracer));
     tracer_unclaim(tracer);
 }
 
-struct span team_member_begins(struct team *team, uint32_t number, uint32_t size)
+struct span team_member_begins(uint64_t ticket, uint32_t number, uint32_t size)
 {
     struct tracer *tracer = tracer_claim(OWN_FRAME());
     if (!tracer)
         return NO_SPAN;
+    const struct fork *fork = fork_of_ticket(ticket);
     struct moment now = tracer_now(tracer);
     if (number > 0)
-        leave_last_region(tracer, team, now);
-    struct site_record *site = site_for(&tracer->sites, CALL_MEMBER, place_id(team->place), number);
-    struct span member = span_enter(tracer, site, now, team->id, 0);
+        leave_last_region(tracer, ticket, now);
+    struct site_record *site = site_for(&tracer->sites, CALL_MEMBER, place_id(fork->place), number);
+    struct span member = span_push(tracer, site, CALL_MEMBER, now, EVENT_ENTER_ON, fork->team_id, 0);
     if (member.depth) {
         struct span_notes *notes = &tracer->notes[member.depth - 1];
-        notes->context = team->place;
-        notes->team = team;
-        notes->turn = team->turn;
-        notes->team_size = size;
+        notes->context = fork->place;
+        notes->team = fork->team;
+        notes->turn = turn_of_ticket(ticket);
     }
     if (number > 0) {
         tracer->membership = member;
-        tracer->origin = team->place;
+        tracer->origin = fork->place;
     } else {
-        team->member = member;
-        team->size = size;
+        fork->team->member = member;
+        fork->team->size = size;
     }
     tracer_unclaim(tracer);
     return member;
@@ -147,11 +188,9 @@ void team_member_arrives(struct span member)
     if (span_is_open(tracer, member) && member.depth == tracer->stack->depth) {
         const struct span_notes *notes = &tracer->notes[member.depth - 1];
         struct site_record *site = notes->site + (CALL_CLOSING - CALL_MEMBER);
-        if (span_enter(tracer, site, tracer_now(tracer), 0, 0).depth) {
-            struct open_span *closing = ledger_top(tracer->stack);
-            closing->turn = notes->turn;
-            closing->team_size = notes->team_size;
-            closing->flags |= site->detail > 0 ? SPAN_OF_WORKER : 0;
+        if (span_push(tracer, site, CALL_CLOSING, tracer_now(tracer), EVENT_ENTER, 0, 0).depth) {
+            ledger_top(tracer->stack)->turn = notes->turn;
+            ledger_top(tracer->stack)->flags |= site->detail > 0 ? SPAN_OF_WORKER : 0;
         }
     }
     tracer_unclaim(tracer);
@@ -170,14 +209,23 @@ void team_join(struct team *team)
     if (!tracer)
         return;
     /* After a fork inside the region, the team is gone. */
-    if (innermost_team(tracer) == team) {
+    if (team && innermost_team(tracer) == team) {
         struct moment now = tracer_now(tracer);
         struct team_record *record = team->record;
         team->last_end = now.ticks;
         remember_end(&record->by_size[team->size % TEAM_MEMORY], team->turn, now.ticks);
         remember_end(&record->by_turn[team->turn % TEAM_MEMORY], team->turn, now.ticks);
         __atomic_store_n(&record->ended_turn, team->turn, __ATOMIC_RELEASE);
-        span_leave(tracer, team->region, now, 0);
+        struct span_stack *stack = tracer->stack;
+        if (now.counts && stack->depth == team->region.depth + 2 && ledger_top(stack)->call == CALL_CLOSING) {
+            const struct span_notes *region = &tracer->notes[stack->depth - 3];
+            event_add(&tracer->events, stack, EVENT_JOIN, 0, now);
+            ledger_close_member(stack, region[1].site, now.ticks);
+            ledger_leave(stack, region->site, CALL_REGION, now);
+            tracer_keep_clock_read(now);
+        } else {
+            span_leave(tracer, team->region, now, 0);
+        }
     }
     tracer_unclaim(tracer);
 }
@@ -208,8 +256,10 @@ struct span task_enter(struct tracer *tracer, const struct place *place, bool re
 {
     struct site_record *site = site_for(&tracer->sites, CALL_TASK, place_id(place), 0);
     struct moment now = tracer_now(tracer);
-    struct span span = resumed ? span_resume(tracer, site, now) : span_enter(tracer, site, now, 0, 0);
-    if (span.depth)
+    struct span span = span_push(tracer, site, CALL_TASK, now, resumed ? EVENT_RESUME : EVENT_ENTER, 0, 0);
+    if (span.depth) {
         tracer->notes[span.depth - 1].context = place;
+        ledger_top(tracer->stack)->flags |= resumed ? SPAN_RESUMED : 0;
+    }
     return span;
 }

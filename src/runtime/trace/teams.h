@@ -5,27 +5,50 @@
 
 #include "runtime/trace/places.h"
 
-/* The regions that one thread forks at one depth of nesting. Workers read its first cache line only. */
-struct team {
-    void *passed[4]; /* for the wrapper of the runtime */
-    const struct place *place;
-    uint64_t turn;
-    uint64_t previous_end;
-    uint64_t id;
+#define FORKS_REMEMBERED 32
 
-    _Alignas(64) struct team_record *record;
+/* A region as its workers see it. Each cache line that passes from one core to another would cost as much as
+   all the rest. So this changes seldom, and what changes with each fork is in a ticket: a word that goes to
+   the workers along with the runtime's own news. */
+struct fork {
+    _Alignas(64) void *body;
+    void *data;
+    const void *runtime;
+    const struct place *place;
+    struct team *team;
+    uint64_t team_id;
+    uint64_t turn_high;
+    uint64_t previous_end_high;
+};
+
+#define TICKET_TURN_BITS 14
+#define TICKET_END_BITS 32
+
+/* The regions that one thread forks at one depth of nesting. */
+struct team {
+    struct fork forks[FORKS_REMEMBERED]; /* by place */
+    struct team_record *record;
+    _Alignas(64) uint64_t ticket;
+    uint64_t id;
+    uint64_t turn;
+    uint64_t last_end;
     struct team *inner;
     struct span region;
     struct span member;
-    uint64_t last_end;
     uint32_t size;
-    int runtime_level; /* for the wrapper of the runtime, too */
+    uintptr_t runtime_note; /* for the wrapper of the runtime */
 };
 
-/* Without a team the region goes unrecorded, and the rest must not be called for it. */
-struct team *team_fork(struct caller caller, uintptr_t body);
-/* By each member, round the region's body. `span` is what the first gave. */
-struct span team_member_begins(struct team *team, uint32_t number, uint32_t size);
+static inline const struct fork *fork_of_ticket(uint64_t ticket)
+{
+    return (const struct fork *)registry + (ticket >> (TICKET_TURN_BITS + TICKET_END_BITS));
+}
+
+/* Without a team the region goes unrecorded, and the rest must not be called for it. All but the caller are
+   kept for the members, and may be NULL. */
+struct team *team_fork(struct caller caller, void *body, void *data, const void *runtime);
+/* By each member, round the region's body. Only member 0 need give the size. */
+struct span team_member_begins(uint64_t ticket, uint32_t number, uint32_t size);
 void team_member_arrives(struct span member);
 void team_join(struct team *team);
 /* The innermost one that this thread has forked and not joined, or NULL. */

@@ -30,6 +30,7 @@ void tracer_begin(struct tracer *tracer, struct tracer_setup setup)
     tracer->origin = NULL;
     tracer->may_wait_for_lock = false;
     tracer->membership = NO_SPAN;
+    tracer->idle_site = NULL;
     tracer->teams = NULL;
 
     tracer->setup = setup;
@@ -103,79 +104,49 @@ bool tracer_grow_stack(struct tracer *tracer)
     return block != NULL;
 }
 
-/* A wait that runs tasks never takes the last room, or those tasks would count as waiting. */
-static inline bool has_room(struct tracer *tracer, enum call call)
+bool tracer_make_room(struct tracer *tracer, uint32_t depth)
 {
-    uint32_t needed = tracer->stack->depth + 1 + call_runs_tasks(call);
-    if (__builtin_expect(needed <= tracer->capacity, 1))
-        return true;
-    if (needed > MAX_OPEN_SPANS) {
+    if (depth > MAX_OPEN_SPANS) {
         __atomic_add_fetch(&registry->record->too_deep, 1, __ATOMIC_RELAXED);
         return false;
     }
-    while (needed > tracer->capacity)
+    while (depth > tracer->capacity)
         if (!tracer_grow_stack(tracer))
             return false;
     return true;
 }
 
-static inline struct span push(struct tracer *tracer, struct site_record *site, struct moment now,
-                               uint64_t object, uint32_t holder)
-{
-    uint32_t depth = tracer->stack->depth;
-    tracer->notes[depth] = (struct span_notes){
-        .site = site, .context = depth ? tracer->notes[depth - 1].context : NULL, .serial = ++tracer->serial};
-    ledger_enter(tracer->stack, site, now, object, holder);
-    return (struct span){depth + 1, tracer->serial};
-}
-
-struct span span_enter(struct tracer *tracer, struct site_record *site, struct moment now, uint64_t object,
-                       uint32_t holder)
-{
-    if (!site || !has_room(tracer, site->call))
-        return NO_SPAN;
-    struct event_log *log = &tracer->events;
-    uint8_t *out = event_begin(log, tracer->stack, object ? EVENT_ENTER_ON : EVENT_ENTER, site->id, now);
-    if (out)
-        event_commit(log, object ? varint_put(event_put_object(log, out, object), holder) : out);
-    return push(tracer, site, now, object, holder);
-}
-
-struct span span_resume(struct tracer *tracer, struct site_record *site, struct moment now)
-{
-    if (!site || !has_room(tracer, site->call))
-        return NO_SPAN;
-    event_add(&tracer->events, tracer->stack, EVENT_RESUME, site->id, now);
-    struct span span = push(tracer, site, now, 0, 0);
-    ledger_top(tracer->stack)->flags |= SPAN_RESUMED;
-    return span;
-}
-
-__attribute__((noinline)) static void take_clock_reading(void)
+void tracer_take_clock_reading(void)
 {
     uint64_t mask = mask_block_all();
     trace_clock_take_reading();
     mask_restore(mask);
 }
 
+struct span span_enter(struct tracer *tracer, struct site_record *site, struct moment now, uint64_t object,
+                       uint32_t holder)
+{
+    return site ? span_push(tracer, site, site->call, now, object ? EVENT_ENTER_ON : EVENT_ENTER, object,
+                            holder)
+                : NO_SPAN;
+}
+
 void span_leave(struct tracer *tracer, struct span span, struct moment now, uint64_t outcome)
 {
     if (!span_is_open(tracer, span))
         return;
-    struct span_stack *stack = tracer->stack;
-    while (stack->depth >= span.depth) {
-        struct span_notes *notes = &tracer->notes[stack->depth - 1];
-        uint64_t own_outcome = stack->depth == span.depth ? outcome : 0;
+    while (tracer->stack->depth >= span.depth) {
+        struct span_notes *notes = tracer_top_notes(tracer);
+        uint64_t own_outcome = tracer->stack->depth == span.depth ? outcome : 0;
         if (notes->contenders)
             contenders_leave(notes->contenders);
         notes->contenders = NULL;
-        event_add(&tracer->events, stack, EVENT_LEAVE, own_outcome, now);
         if (own_outcome > 1 && now.counts)
             notes->site->bytes += own_outcome / 2;
-        ledger_leave(stack, notes->site, now);
+        event_add(&tracer->events, tracer->stack, EVENT_LEAVE, own_outcome, now);
+        ledger_leave(tracer->stack, notes->site, notes->site->call, now);
     }
-    if (now.ticks > atomic_load_explicit(&trace_clock.reading_due, memory_order_relaxed) && now.counts)
-        take_clock_reading();
+    tracer_keep_clock_read(now);
 }
 
 void span_end(struct span span, uint64_t outcome)

@@ -40,7 +40,7 @@ struct span_notes {
             const void *suspended_task;
         };
     };
-    uint32_t team_size;
+
     uint32_t serial;
 };
 
@@ -62,7 +62,8 @@ struct tracer {
     bool may_wait_for_lock;     /* in a wait that gets its span only when it is over */
     const struct place *origin; /* where the region was forked that this thread is a worker of */
     struct span membership;     /* in that region */
-    struct team *teams;         /* the outermost of those that it forks */
+    struct site_record *idle_site;
+    struct team *teams; /* the outermost of those that it forks */
     struct tracer_setup setup;
     struct span_stack unrecorded;
     struct site_table sites;
@@ -92,7 +93,7 @@ static inline struct span_notes *tracer_top_notes(struct tracer *tracer)
 }
 
 /* NULL if this call is not to be traced. What follows below needs the claim. */
-static inline struct tracer *tracer_claim_plainly(uintptr_t frame)
+ALWAYS_INLINE struct tracer *tracer_claim_plainly(uintptr_t frame)
 {
     struct tracer *tracer = current_tracer;
     if (!tracer || !registry->enabled)
@@ -105,7 +106,7 @@ static inline struct tracer *tracer_claim_plainly(uintptr_t frame)
     return tracer;
 }
 
-static inline struct tracer *tracer_claim(uintptr_t frame)
+ALWAYS_INLINE struct tracer *tracer_claim(uintptr_t frame)
 {
     struct tracer *tracer = tracer_claim_plainly(frame);
     if (tracer && tracer->stack->depth && tracer_top_notes(tracer)->caller.frame)
@@ -144,11 +145,41 @@ static inline bool span_is_open(const struct tracer *tracer, struct span span)
            tracer->notes[span.depth - 1].serial == span.serial;
 }
 
+bool tracer_make_room(struct tracer *tracer, uint32_t depth);
+void tracer_take_clock_reading(void);
+
+ALWAYS_INLINE struct span span_push(struct tracer *tracer, struct site_record *site, enum call call,
+                                    struct moment now, enum event_operation operation, uint64_t object,
+                                    uint32_t holder)
+{
+    /* A wait that runs tasks never takes the last room, or those tasks would count as waiting. */
+    uint32_t depth = tracer->stack->depth;
+    uint32_t needed = depth + 1 + call_runs_tasks(call);
+    if (!site || (__builtin_expect(needed > tracer->capacity, 0) && !tracer_make_room(tracer, needed)))
+        return NO_SPAN;
+    struct span_stack *stack = tracer->stack;
+    struct event_log *log = &tracer->events;
+    struct span_notes *notes = &tracer->notes[depth];
+    struct span span = {depth + 1, ++tracer->serial};
+    *notes =
+        (struct span_notes){.site = site, .context = depth ? notes[-1].context : NULL, .serial = span.serial};
+    uint8_t *out = event_begin(log, stack, operation, site->id, now);
+    if (out)
+        event_commit(log, operation == EVENT_ENTER_ON ? event_put(event_put_object(log, out, object), holder)
+                                                      : out);
+    ledger_enter(stack, site, call, now, object, holder);
+    return span;
+}
+
+static inline void tracer_keep_clock_read(struct moment now)
+{
+    if (now.ticks > atomic_load_explicit(&trace_clock.reading_due, memory_order_relaxed) && now.counts)
+        tracer_take_clock_reading();
+}
+
 /* `site` may be NULL, which like a lack of room gives no span. */
 struct span span_enter(struct tracer *tracer, struct site_record *site, struct moment now, uint64_t object,
                        uint32_t holder);
-/* For a later part of an untied task. */
-struct span span_resume(struct tracer *tracer, struct site_record *site, struct moment now);
 /* Leaves those inside it too. The outcome is the value of EVENT_LEAVE. */
 void span_leave(struct tracer *tracer, struct span span, struct moment now, uint64_t outcome);
 
