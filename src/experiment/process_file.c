@@ -216,10 +216,11 @@ static void write_block(FILE *out, struct block_header header, const byte_array 
 {
     static const uint8_t padding[BLOCK_ALIGNMENT];
     AUTO_FREE uint8_t *compressed = allocate(payload->count, 1);
-    size_t size = payload->count >= SMALLEST_TO_COMPRESS && header.kind > BLOCK_LAUNCH
-                      ? ZSTD_compressCCtx(context, compressed, payload->count, payload->items, payload->count,
-                                          header.kind == BLOCK_EVENTS ? FASTEST_LEVEL : COMPRESSION_LEVEL)
-                      : payload->count;
+    size_t size =
+        payload->count >= SMALLEST_TO_COMPRESS && header.kind > BLOCK_LAUNCH && header.kind != BLOCK_NAME
+            ? ZSTD_compressCCtx(context, compressed, payload->count, payload->items, payload->count,
+                                header.kind == BLOCK_EVENTS ? FASTEST_LEVEL : COMPRESSION_LEVEL)
+            : payload->count;
     bool smaller = !ZSTD_isError(size) && size < payload->count;
     const uint8_t *bytes = smaller ? compressed : payload->items;
     size = smaller ? size : payload->count;

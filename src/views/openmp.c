@@ -65,7 +65,7 @@ static const char *title_of(const struct profile *profile, const struct member *
     const struct region *region = member->region;
     const struct frame *frame = member->sum->place.frame;
     AUTO_FREE char *name = name_bare(frame ? function_of(profile, frame)->name : "[unknown]");
-    const char *place = place_text(table, member->sum->place);
+    const char *place = place_text(profile, table, member->sum->place);
     return table_own(table, format_text("%s%s%s: %.3f s in %" PRIu64 " %s, %.0f%% waiting", name,
                                         place ? " at " : "", place ? place : "", seconds(region->longest_ns),
                                         region->calls, plural(region->calls, "call", "calls"),
@@ -81,8 +81,8 @@ static bool build_openmp(const struct view_request *request, struct table *table
         {"team_thread", COLUMN_INTEGER, "thread"},
         {"calls", COLUMN_INTEGER, "calls"},
         {"work_s", COLUMN_SECONDS, "work s"},
-        {"work_min_s", COLUMN_SECONDS, "min"},
-        {"work_max_s", COLUMN_SECONDS, "max"},
+        {"work_min_s", COLUMN_DURATION, "min"},
+        {"work_max_s", COLUMN_DURATION, "max"},
         EXTENT_COLUMNS("barrier", "barrier s", SHOWN_ALWAYS),
         EXTENT_COLUMNS("imbalance", "imbalance s", SHOWN_ALWAYS),
         EXTENT_COLUMNS("lock", "lock s", SHOWN_ALWAYS),

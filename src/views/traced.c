@@ -1,5 +1,6 @@
 #include "views/traced.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "model/blind_spots.h"
@@ -50,8 +51,11 @@ void warn_of_events(const struct profile *profile, const char *needs_events, boo
             : format_text("%s need events, and the run was made with --no-trace", needs_events));
 }
 
-const char *place_text(struct table *table, struct user_place place)
+const char *place_text(const struct profile *profile, struct table *table, struct user_place place)
 {
+    if (place.construct)
+        return table_own(table,
+                         format_text("0x%" PRIx64, profile->locations.items[place.construct - 1].offset));
     return place.frame && place.frame->file
                ? table_own(table, format_text("%s:%u", path_base_name(place.frame->file), place.frame->line))
                : NULL;

@@ -19,8 +19,8 @@ static inline bool place_is_chosen(const struct view_request *request, struct us
     return !request->function_name || (place.frame && request->chosen[place.frame->function]);
 }
 
-/* "file:line", or NULL. Owned by the table. */
-const char *place_text(struct table *table, struct user_place place);
+/* "file:line", else the address of a region or task, else NULL. Owned by the table. */
+const char *place_text(const struct profile *profile, struct table *table, struct user_place place);
 
 #define PLACE_COLUMNS(function_heading, place_heading)                              \
     {"function", COLUMN_FUNCTION, function_heading}, {"module", COLUMN_TEXT, NULL}, \
@@ -33,6 +33,6 @@ const char *place_text(struct table *table, struct user_place place);
         TEXT((place).frame ? function_of(profile, (place).frame)->module_name : NULL), \
         TEXT((place).frame ? (place).frame->file : NULL),                              \
         INTEGER_IF((place).frame && (place).frame->line, (place).frame->line),         \
-        TEXT(place_text(table, place))
+        TEXT(place_text(profile, table, place))
 
 #endif

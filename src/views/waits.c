@@ -9,6 +9,7 @@
 
 /* A smaller part of a place's time that has no cause is the cost of the call, and gets no row of its own. */
 #define NOTABLE_PARTS 50
+#define FILES_OF_A_PLACE 4
 
 struct wait_row {
     const struct site *site; /* the first of those that it sums */
@@ -19,6 +20,7 @@ struct wait_row {
     uint32_t largest;  /* of such a row, the largest of the same place that has a cause */
     uint64_t calls;    /* at this place with any cause, in its largest row alone */
     uint64_t bytes;
+    uint32_t files; /* if it stands for several */
 };
 
 struct waits {
@@ -38,17 +40,20 @@ static const struct traced_image *image_of(const struct waits *waits, const stru
     return &waits->profile->trace.images.items[strand->image];
 }
 
+/* Of the place, the call and the thread. */
+static uint64_t key_of(const struct waits *waits, const struct site *site)
+{
+    const struct strand *strand = strand_at(waits, site->strand);
+    const struct traced_image *image = image_of(waits, strand);
+    uint64_t key = hash_mix(user_place_key(waits->places[site->place]), site->call);
+    return hash_mix(hash_mix(hash_mix(key, (uintptr_t)image->host), image->pid), strand->number);
+}
+
 static uint32_t row_for(struct waits *waits, const struct site *site, uint32_t cause_strand,
                         uint32_t cause_function)
 {
-    const struct strand *strand = strand_at(waits, site->strand);
-    uint64_t key =
-        hash_mix(hash_mix(user_place_key(waits->places[site->place]), (uintptr_t)site->name), site->call);
-    key = hash_mix(
-        hash_mix(hash_mix(key, (uintptr_t)image_of(waits, strand)->host), image_of(waits, strand)->pid),
-        strand->number);
-    uint32_t index = map_intern(&waits->row_by_key, hash_mix(key, cause_strand), cause_function,
-                                (uint32_t)waits->rows.count);
+    uint64_t key = hash_mix(hash_mix(key_of(waits, site), (uintptr_t)site->name), cause_strand);
+    uint32_t index = map_intern(&waits->row_by_key, key, cause_function, (uint32_t)waits->rows.count);
     if (index == waits->rows.count)
         ARRAY_PUSH(waits->rows, (struct wait_row){site, cause_strand, cause_function, .largest = NO_INDEX});
     return index;
@@ -110,6 +115,41 @@ static int compare_rows(const void *left, const void *right)
     return a->wait_ns != b->wait_ns ? ORDER(b->wait_ns, a->wait_ns) : ORDER(a->site, b->site);
 }
 
+/* In the top rows, a line that reads a thousand files must not be lost for being cheap in each. The rows are
+   sorted, so a place's largest files come first. */
+static void fold_lesser_files(struct waits *waits)
+{
+    struct map place_by_key = {0};
+    ARRAY(struct {
+        uint32_t files;
+        struct wait_row *rest;
+    }) places = {0};
+    ARRAY_EACH (row, waits->rows) {
+        if (!row->site->name)
+            continue;
+        uint32_t index = map_intern(&place_by_key, key_of(waits, row->site), 0, (uint32_t)places.count);
+        if (index == places.count)
+            ARRAY_PUSH(places, {0});
+        struct wait_row *rest = places.items[index].rest;
+        if (++places.items[index].files <= FILES_OF_A_PLACE) {
+            places.items[index].rest = row;
+            continue;
+        }
+        *rest = (struct wait_row){rest->site,
+                                  NO_INDEX,
+                                  NO_INDEX,
+                                  rest->wait_ns + row->wait_ns,
+                                  .calls = rest->calls + row->calls,
+                                  .bytes = rest->bytes + row->bytes,
+                                  .files = places.items[index].files - FILES_OF_A_PLACE + 1};
+        row->wait_ns = 0;
+        row->calls = 0;
+    }
+    map_free(&place_by_key);
+    free(places.items);
+    ARRAY_SORT(waits->rows, compare_rows);
+}
+
 static char *describe_bytes(uint64_t bytes)
 {
     static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
@@ -132,8 +172,12 @@ static char *describe(const struct waits *waits, const struct wait_row *row)
                            name ? name : "");
     }
     AUTO_FREE char *bytes = describe_bytes(row->bytes);
+    AUTO_FREE char *files = format_text("in %u other files", row->files);
     return format_text("(%s%s%s%s%s)", call_name(site->call), row->bytes ? " " : "", row->bytes ? bytes : "",
-                       site->name ? " " : "", site->name ? path_base_name(site->name) : "");
+                       site->name ? " " : "",
+                       row->files   ? files
+                       : site->name ? path_base_name(site->name)
+                                    : "");
 }
 
 static void add_row(const struct waits *waits, const struct wait_row *row, struct table *table)
@@ -182,6 +226,8 @@ static bool build_waits(const struct view_request *request, struct table *table,
     add_totals(&waits);
     add_causes(&waits, &causes);
     ARRAY_SORT(waits.rows, compare_rows);
+    if (request->limit != NO_LIMIT)
+        fold_lesser_files(&waits);
     TABLE_SET_COLUMNS(table, columns);
     ARRAY_EACH (row, waits.rows) {
         if ((row->wait_ns == 0 && row->calls == 0) || !place_is_chosen(request, places[row->site->place]))

@@ -16,13 +16,13 @@
         return result;                                            \
     }
 
-#define OPENING_HOOK(version, name, call, parameters, arguments)    \
-    VERSIONED_HOOK(version, int, name, parameters)                  \
-    {                                                               \
-        struct span span = io_begin(call, CALLER(), NO_DESCRIPTOR); \
-        int file = NEXT(name) arguments;                            \
-        io_end_opening(span, file);                                 \
-        return file;                                                \
+#define OPENING_HOOK(version, name, call, from, path, parameters, arguments) \
+    VERSIONED_HOOK(version, int, name, parameters)                           \
+    {                                                                        \
+        struct span span = io_begin(call, CALLER(), NO_DESCRIPTOR);          \
+        int file = NEXT(name) arguments;                                     \
+        io_end_opening(span, file, from, path);                              \
+        return file;                                                         \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -83,24 +83,31 @@ IO_HOOK(FIRST, ssize_t, sendmsg, CALL_SEND, (int file, const void *message, int 
 IO_HOOK(FIRST, int, connect, CALL_CONNECT, (int file, const struct sockaddr *peer, socklen_t length),
         (file, peer, length))
 
-OPENING_HOOK(FIRST, accept, CALL_ACCEPT, (int listener, struct sockaddr *peer, socklen_t *length),
-             (listener, peer, length))
-OPENING_HOOK("GLIBC_2.10", accept4, CALL_ACCEPT,
+OPENING_HOOK(FIRST, accept, CALL_ACCEPT, AT_FDCWD, NULL,
+             (int listener, struct sockaddr *peer, socklen_t *length), (listener, peer, length))
+OPENING_HOOK("GLIBC_2.10", accept4, CALL_ACCEPT, AT_FDCWD, NULL,
              (int listener, struct sockaddr *peer, socklen_t *length, int flags), (listener, peer, length, flags))
 /* Where the caller gave no mode, these pass on a register that nobody reads. */
-OPENING_HOOK(FIRST, open, CALL_OPEN, (const char *path, int flags, mode_t mode), (path, flags, mode))
-OPENING_HOOK(FIRST, open64, CALL_OPEN, (const char *path, int flags, mode_t mode), (path, flags, mode))
-OPENING_HOOK("GLIBC_2.4", openat, CALL_OPEN, (int folder, const char *path, int flags, mode_t mode),
-             (folder, path, flags, mode))
-OPENING_HOOK("GLIBC_2.4", openat64, CALL_OPEN, (int folder, const char *path, int flags, mode_t mode),
-             (folder, path, flags, mode))
-OPENING_HOOK(FIRST, creat, CALL_OPEN, (const char *path, mode_t mode), (path, mode))
-OPENING_HOOK(FIRST, creat64, CALL_OPEN, (const char *path, mode_t mode), (path, mode))
-OPENING_HOOK("GLIBC_2.7", __open_2, CALL_OPEN, (const char *path, int flags), (path, flags))
-OPENING_HOOK("GLIBC_2.7", __open64_2, CALL_OPEN, (const char *path, int flags), (path, flags))
-OPENING_HOOK("GLIBC_2.7", __openat_2, CALL_OPEN, (int folder, const char *path, int flags), (folder, path, flags))
-OPENING_HOOK("GLIBC_2.7", __openat64_2, CALL_OPEN, (int folder, const char *path, int flags),
-             (folder, path, flags))
+OPENING_HOOK(FIRST, open, CALL_OPEN, AT_FDCWD, path,
+             (const char *path, int flags, mode_t mode), (path, flags, mode))
+OPENING_HOOK(FIRST, open64, CALL_OPEN, AT_FDCWD, path,
+             (const char *path, int flags, mode_t mode), (path, flags, mode))
+OPENING_HOOK("GLIBC_2.4", openat, CALL_OPEN, folder, path,
+             (int folder, const char *path, int flags, mode_t mode), (folder, path, flags, mode))
+OPENING_HOOK("GLIBC_2.4", openat64, CALL_OPEN, folder, path,
+             (int folder, const char *path, int flags, mode_t mode), (folder, path, flags, mode))
+OPENING_HOOK(FIRST, creat, CALL_OPEN, AT_FDCWD, path,
+             (const char *path, mode_t mode), (path, mode))
+OPENING_HOOK(FIRST, creat64, CALL_OPEN, AT_FDCWD, path,
+             (const char *path, mode_t mode), (path, mode))
+OPENING_HOOK("GLIBC_2.7", __open_2, CALL_OPEN, AT_FDCWD, path,
+             (const char *path, int flags), (path, flags))
+OPENING_HOOK("GLIBC_2.7", __open64_2, CALL_OPEN, AT_FDCWD, path,
+             (const char *path, int flags), (path, flags))
+OPENING_HOOK("GLIBC_2.7", __openat_2, CALL_OPEN, folder, path,
+             (int folder, const char *path, int flags), (folder, path, flags))
+OPENING_HOOK("GLIBC_2.7", __openat64_2, CALL_OPEN, folder, path,
+             (int folder, const char *path, int flags), (folder, path, flags))
 // clang-format on
 
 GLIBC_ONLY_HOOK(int, msync, (void *start, size_t size, int flags))

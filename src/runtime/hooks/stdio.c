@@ -54,7 +54,7 @@ static int close_command(FILE *stream)
     {                                                                                      \
         struct span span = io_begin(CALL_OPEN, CALLER(), NO_DESCRIPTOR);                   \
         FILE *stream = NEXT(opening)(path, mode);                                          \
-        io_end_opening(span, stream ? stream->_fileno : NO_DESCRIPTOR);                    \
+        io_end_opening(span, stream ? stream->_fileno : NO_DESCRIPTOR, AT_FDCWD, path);    \
         return stream;                                                                     \
     }                                                                                      \
     GLIBC_ONLY_HOOK(FILE *, reopening, (const char *path, const char *mode, FILE *stream)) \

@@ -88,7 +88,9 @@ void *store_add_live_record(enum block_kind kind, uint32_t thread, const void *f
 
 void block_commit(struct block_header *block, size_t size)
 {
-    uint32_t checksum = checksum_add(block_fill_checksum(block->fill), block_free_space(block), size);
+    uint32_t checksum = block->flags & BLOCK_LIVE
+                            ? 0
+                            : checksum_add(block_fill_checksum(block->fill), block_free_space(block), size);
     uint32_t used = block_fill_used(block->fill) + (uint32_t)size;
     __atomic_store_n(&block->fill, block_fill(used, checksum), __ATOMIC_RELEASE);
 }

@@ -7,7 +7,6 @@
 #include "runtime/base/text.h"
 #include "runtime/record/store.h"
 
-#define MOST_NAMES_OF_A_KIND 4096
 #define LONGEST_USERS_NAME 255
 
 struct name {
@@ -22,6 +21,7 @@ struct naming {
     const char *text;
     size_t length;
     int descriptor;
+    int folder;
     uint32_t id;
 };
 
@@ -49,13 +49,15 @@ static uint32_t add(enum name_kind kind, const char *text, size_t length)
         return add(kind, overflow_names[kind], strlen(overflow_names[kind]));
     struct name_record record = {registry->name_counts[NAME_OF_FILE] + registry->name_counts[NAME_OF_USERS] +
                                  1};
-    struct name *name = registry_allocate(sizeof *name + length, false);
+    struct name *name = registry_allocate(sizeof *name + length + 1, text != overflow_names[kind]);
+    if (!name && text != overflow_names[kind])
+        return add(kind, overflow_names[kind], strlen(overflow_names[kind]));
     if (!name || !store_add_record_with(BLOCK_NAME, &record, sizeof record, text, length))
         return 0;
     registry->name_counts[kind]++;
     *name = (struct name){*bucket_of(text, length), record.id, (uint32_t)length};
     memcpy(name->text, text, length);
-    *bucket_of(text, length) = name;
+    *bucket_of(text, length) = registry->name_by_id[record.id] = name;
     return name->id;
 }
 
@@ -75,14 +77,41 @@ uint32_t name_of_users(struct tracer *tracer, const char *text, size_t length)
     return naming.id;
 }
 
+static bool read_path(int descriptor, char *path)
+{
+    char link[64] = "/proc/thread-self/fd/";
+    text_append_number(link, sizeof link, (uint64_t)descriptor, 10);
+    long length = SYS(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+/* Asking the kernel takes longer than opening the file did, so the path that was opened is used if it can be.
+ */
+static bool complete_path(const struct naming *naming, char *path)
+{
+    const char *given = naming->text;
+    const struct name *folder = descriptor_has_name(naming->folder)
+                                    ? registry->name_by_id[registry->descriptor_names[naming->folder]]
+                                    : NULL;
+    path[0] = '\0';
+    if (!given || !given[0] || strncmp(given, "../", 3) == 0)
+        return false;
+    if (given[0] != '/' && folder && folder->text[0] == '/')
+        text_append(path, PATH_MAX, folder->text);
+    else if (given[0] != '/' && (naming->folder != AT_FDCWD || SYS(SYS_getcwd, path, PATH_MAX) < 0))
+        return false;
+    if (given[0] != '/' && path[1])
+        text_append(path, PATH_MAX, "/");
+    text_append(path, PATH_MAX, strncmp(given, "./", 2) == 0 ? given + 2 : given);
+    return true;
+}
+
 static void name_descriptor(void *argument)
 {
     struct naming *naming = argument;
-    char link[64] = "/proc/thread-self/fd/";
-    char path[PATH_MAX] = "";
-    text_append_number(link, sizeof link, (uint64_t)naming->descriptor, 10);
-    long length = SYS(SYS_readlinkat, AT_FDCWD, link, path, sizeof path - 1);
-    if (length <= 0)
+    char path[PATH_MAX];
+    if (!complete_path(naming, path) && !read_path(naming->descriptor, path))
         return;
     /* The kernel numbers each pipe and socket, which would tell the user nothing. */
     naming->text = strncmp(path, "socket:", 7) == 0 ? "[socket]"
@@ -96,16 +125,17 @@ static void name_descriptor(void *argument)
         registry->descriptor_names[naming->descriptor] = (uint16_t)naming->id;
 }
 
+uint32_t name_of_opened(struct tracer *tracer, int descriptor, int folder, const char *path)
+{
+    struct naming naming = {NAME_OF_FILE, path, .descriptor = descriptor, .folder = folder};
+    tracer_call_aside(tracer, name_descriptor, &naming);
+    return naming.id;
+}
+
 uint32_t name_of_descriptor(struct tracer *tracer, int descriptor)
 {
-    if (descriptor < 0)
-        return 0;
-    struct naming naming = {NAME_OF_FILE, .descriptor = descriptor};
-    if (descriptor < NAMED_DESCRIPTORS)
-        naming.id = atomic_load_explicit(&registry->descriptor_names[descriptor], memory_order_relaxed);
-    if (!naming.id)
-        tracer_call_aside(tracer, name_descriptor, &naming);
-    return naming.id;
+    uint32_t id = (unsigned)descriptor < NAMED_DESCRIPTORS ? registry->descriptor_names[descriptor] : 0;
+    return id || descriptor < 0 ? id : name_of_opened(tracer, descriptor, AT_FDCWD, NULL);
 }
 
 void descriptors_forget(unsigned first, unsigned last)

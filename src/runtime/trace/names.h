@@ -7,6 +7,8 @@
 /* These give ids, and 0 for no name. */
 uint32_t name_of_users(struct tracer *tracer, const char *text, size_t length);
 uint32_t name_of_descriptor(struct tracer *tracer, int descriptor);
+/* `path`, unless NULL, has just been opened from that folder, and so can be read. */
+uint32_t name_of_opened(struct tracer *tracer, int descriptor, int folder, const char *path);
 
 static inline bool descriptor_has_name(int descriptor)
 {

@@ -11,7 +11,8 @@
 
 #define PLACE_BUCKETS 4096
 #define SHORTCUT_BUCKETS 4096
-#define NAME_BUCKETS 2048
+#define NAME_BUCKETS 4096
+#define MOST_NAMES_OF_A_KIND 16384
 #define CONTENDER_BUCKETS 2048
 #define NAMED_DESCRIPTORS 65536
 
@@ -45,6 +46,7 @@ struct registry {
     _Alignas(64) const struct place *places[PLACE_BUCKETS];
     const struct shortcut *_Atomic shortcuts[SHORTCUT_BUCKETS];
     const struct name *_Atomic names[NAME_BUCKETS];
+    const struct name *name_by_id[1 + NAME_KIND_COUNT * (MOST_NAMES_OF_A_KIND + 1)];
     struct contenders contenders[CONTENDER_BUCKETS][2];
     _Atomic uint16_t descriptor_names[NAMED_DESCRIPTORS];
 };

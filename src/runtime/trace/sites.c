@@ -48,18 +48,23 @@ static bool grow_table(struct site_table *table)
     return true;
 }
 
+static bool block_has_room(const struct block_header *block, size_t count)
+{
+    return block && block->capacity - block_fill_used(block->fill) >= count * sizeof(struct site_record);
+}
+
 static bool make_room(struct site_table *table, size_t count)
 {
-    struct block_header *block = table->block;
-    if (table->count >= table->size / 2 && !grow_table(table))
-        return false;
-    if (block && block->capacity - block_fill_used(block->fill) >= count * sizeof(struct site_record))
-        return true;
-    count += FEWEST_IN_A_BLOCK + (table->next_id < MOST_IN_A_BLOCK ? table->next_id : MOST_IN_A_BLOCK);
-    block = store_add_flagged_block(BLOCK_SITES, BLOCK_LIVE, table->thread, 0,
-                                    count * sizeof(struct site_record));
-    table->block = block ? block : table->block;
-    return block != NULL;
+    uint64_t mask = mask_block_all();
+    bool has_entry = table->count < table->size / 2 || grow_table(table);
+    if (has_entry && !block_has_room(table->block, count)) {
+        size_t more =
+            FEWEST_IN_A_BLOCK + (table->next_id < MOST_IN_A_BLOCK ? table->next_id : MOST_IN_A_BLOCK);
+        table->block = store_add_flagged_block(BLOCK_SITES, BLOCK_LIVE, table->thread, 0,
+                                               (count + more) * sizeof(struct site_record));
+    }
+    mask_restore(mask);
+    return has_entry && table->block;
 }
 
 struct site_record *site_add(struct site_table *table, enum call call, uint32_t place, uint32_t detail)
@@ -68,18 +73,16 @@ struct site_record *site_add(struct site_table *table, enum call call, uint32_t 
     if (table->count >= MOST_SITES && (place != 0 || (has_file && detail != 0)))
         return site_for(table, call, 0, has_file ? 0 : detail);
     unsigned count = call_group_size(call);
-    struct site_record *sites = NULL;
-    uint64_t mask = mask_block_all();
-    if (make_room(table, count)) {
-        sites = (struct site_record *)block_free_space(table->block);
-        for (unsigned i = 0; i < count; i++)
-            sites[i] = (struct site_record){table->next_id++, place, detail, (uint16_t)(call + i)};
-        block_commit(table->block, count * sizeof *sites);
-        *site_slot(table->entries, table->size, call, place, detail) = sites;
-        table->count++;
-    } else {
+    if ((table->count >= table->size / 2 || !block_has_room(table->block, count)) &&
+        !make_room(table, count)) {
         registry_note(TRACE_LOST_BLOCK);
+        return NULL;
     }
-    mask_restore(mask);
+    struct site_record *sites = (struct site_record *)block_free_space(table->block);
+    for (unsigned i = 0; i < count; i++)
+        sites[i] = (struct site_record){table->next_id++, place, detail, (uint16_t)(call + i)};
+    block_commit(table->block, count * sizeof *sites);
+    *site_slot(table->entries, table->size, call, place, detail) = sites;
+    table->count++;
     return sites;
 }

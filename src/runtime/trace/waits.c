@@ -63,7 +63,7 @@ static void rename_innermost(struct tracer *tracer, uint32_t name, struct moment
     tracer->stack->last_switch = now.ticks;
 }
 
-void io_end_opening(struct span span, int descriptor)
+void io_end_opening(struct span span, int descriptor, int folder, const char *path)
 {
     descriptors_forget((unsigned)descriptor, (unsigned)descriptor);
     struct tracer *tracer = span.depth ? tracer_claim_plainly(OWN_FRAME()) : NULL;
@@ -71,7 +71,7 @@ void io_end_opening(struct span span, int descriptor)
         return;
     struct moment now = tracer_now(tracer);
     if (descriptor >= 0 && span_is_open(tracer, span) && span.depth == tracer->stack->depth)
-        rename_innermost(tracer, name_of_descriptor(tracer, descriptor), now);
+        rename_innermost(tracer, name_of_opened(tracer, descriptor, folder, path), now);
     span_leave(tracer, span, now, descriptor < 0);
     tracer_unclaim(tracer);
 }

@@ -29,8 +29,8 @@ static inline void io_end(struct span span, int64_t bytes)
     span_end(span, bytes < 0 ? 1 : (uint64_t)bytes * 2);
 }
 
-/* For a call that gives a new descriptor, and gets its name from that. */
-void io_end_opening(struct span span, int descriptor);
+/* For a call that gives a new descriptor, and gets its name from that. `path` may be NULL. */
+void io_end_opening(struct span span, int descriptor, int folder, const char *path);
 
 void release_note(const void *object);
 
