@@ -112,6 +112,14 @@ static void set_times(const struct walker *walker, struct step *step, int64_t ti
         clock_map_duration(&walker->image->clock, ticks < walker->first_tick ? walker->first_tick : ticks);
 }
 
+static bool ends_wait_for_thread(const struct walker *walker)
+{
+    enum wait_kind kind = walker->event.what == HAPPENS_LEAVE
+                              ? call_kind(walker->events.sites[walker->event.site].call)
+                              : WAIT_NONE;
+    return kind == WAIT_BARRIER || kind == WAIT_LOCK || kind == WAIT_CONDITION || kind == WAIT_JOIN;
+}
+
 /* Fills in the step whose turn it is, and reads on. */
 static void take_step(struct timeline *timeline, struct turn *turn, struct step *step)
 {
@@ -140,7 +148,7 @@ static void take_step(struct timeline *timeline, struct turn *turn, struct step 
     int64_t next_ns = earlier(walker->event_ns, walker->sample_ns);
     turn->time_ns = walker->image->shift_ns + (next_ns == INT64_MAX ? strand->end_ns : next_ns);
     turn->rank =
-        next_ns == INT64_MAX || (walker->event_ns < walker->sample_ns && walker->event.what == HAPPENS_LEAVE);
+        next_ns == INT64_MAX || (walker->event_ns < walker->sample_ns && ends_wait_for_thread(walker));
 }
 
 bool timeline_walk(const struct profile *profile, bool with_samples, step_function *visit, void *context)

@@ -175,5 +175,7 @@ def test_a_spool_that_is_out_of_reach_is_named(phases):
 
 def test_a_lost_process_makes_the_run_incomplete(phases):
     experiment = record("sh", "-c", f"{phases} first:200; true")
-    max(experiment.process_files(), key=lambda path: path.stat().st_size).write_bytes(b"")
+    (pid,) = [row["pid"] for row in experiment.rows("threads") if row["name"] == "phases"]
+    for path in experiment.path.glob(f"processes/*-{pid}-*"):
+        path.write_bytes(b"")
     assert not experiment.summary()["complete"] and "its records are lost" in experiment.warnings()

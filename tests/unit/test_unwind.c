@@ -26,7 +26,7 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *int
     uintptr_t pc = _Unwind_GetIPInfo(context, &exact);
     if (pc == 0 || (oracle.depth == 0 && !(exact && pc == (uintptr_t)interrupted_pc)))
         return _URC_NO_REASON;
-    const struct module *module = module_at(&unwinder.modules, pc - !exact);
+    const struct mapped_module *module = module_at(&unwinder.modules, pc - !exact);
     oracle.frames[oracle.depth++] = module ? frame_at(module->id, pc - !exact - module->bias) : 0;
     return oracle.depth < STACK_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

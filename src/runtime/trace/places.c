@@ -50,7 +50,7 @@ static const struct shortcut *_Atomic *bucket_of(const struct shortcut_key *key)
 static uint64_t frame_of(struct unwinder *unwinder, uintptr_t address)
 {
     unwinder->modules.walk++;
-    const struct module *module = module_at(&unwinder->modules, address);
+    const struct mapped_module *module = module_at(&unwinder->modules, address);
     return module ? frame_at(module->id, address - module->bias) : 0;
 }
 

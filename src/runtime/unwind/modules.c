@@ -102,9 +102,9 @@ static uint32_t identify(const struct loaded_object *object)
     return id;
 }
 
-const struct module *module_at(struct module_cache *cache, uintptr_t address)
+const struct mapped_module *module_at(struct module_cache *cache, uintptr_t address)
 {
-    struct module *module = NULL;
+    struct mapped_module *module = NULL;
     for (unsigned i = 0; i < MODULE_CACHE_SIZE && !module; i++)
         if (range_holds(cache->modules[i].code, address))
             module = &cache->modules[i];
@@ -117,8 +117,8 @@ const struct module *module_at(struct module_cache *cache, uintptr_t address)
         return NULL;
     if (!module)
         module = &cache->modules[cache->next_victim++ % MODULE_CACHE_SIZE];
-    *module = (struct module){object.code, object.bias, id,          object.permanent,
-                              cache->walk, object.link, object.table};
+    *module = (struct mapped_module){object.code, object.bias, id,          object.permanent,
+                                     cache->walk, object.link, object.table};
     return module;
 }
 

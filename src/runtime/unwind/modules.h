@@ -6,7 +6,7 @@
 
 #define MODULE_CACHE_SIZE 16
 
-struct module {
+struct mapped_module {
     struct address_range code;
     uintptr_t bias;
     uint32_t id;
@@ -20,11 +20,11 @@ struct module {
 struct module_cache {
     uint64_t walk;
     unsigned next_victim;
-    struct module modules[MODULE_CACHE_SIZE];
+    struct mapped_module modules[MODULE_CACHE_SIZE];
 };
 
 /* NULL if no module has code there. The result lasts until the next call. Every signal must be blocked. */
-const struct module *module_at(struct module_cache *cache, uintptr_t address);
+const struct mapped_module *module_at(struct module_cache *cache, uintptr_t address);
 
 /* Ids stay, but the child's file has none of the records. */
 void modules_after_fork(void);

@@ -28,7 +28,7 @@ struct walk {
     struct unwinder *unwinder;
     struct registers registers;
     struct memory_reader memory;
-    const struct module *module;
+    const struct mapped_module *module;
     bool interrupted; /* the program counter is exact, and no return address */
     uintptr_t address;
     struct outer_frame current;

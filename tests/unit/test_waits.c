@@ -1,0 +1,344 @@
+/* Synthetic waits, written by the runtime's own tracer, give exact totals, causes and concurrency. */
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/causes.h"
+#include "analysis/concurrency.h"
+#include "experiment/directory.h"
+#include "model/blind_spots.h"
+#include "model/load.h"
+#include "model/naming.h"
+#include "runtime/record/sample_log.h"
+#include "runtime/trace/tracer.h"
+#include "unit.h"
+#include "util/files.h"
+
+#define THREADS 3
+#define FUNCTIONS 4
+#define MS(count) ((int64_t)(count)*NS_PER_MS)
+#define LOCK 0x1000
+#define TEAM 1
+
+static char directory[] = "/tmp/lockstep-test-XXXXXX";
+static struct tracer tracers[THREADS];
+static struct sample_log logs[THREADS];
+static struct profile profile;
+static cause_array causes;
+
+/* Function and place F both lie at address F. The window makes the runtime's own clock stand at 0. */
+static void begin_run(uint64_t event_bytes)
+{
+    static struct unwinder unwinder;
+    struct error error;
+    memcpy(directory + strlen(directory) - 6, "XXXXXX", 7);
+    assert_true(mkdtemp(directory) && experiment_create(directory, false, &error));
+    AUTO_FREE char *folder = format_text("%s/" PROCESSES_FOLDER, directory);
+    assert_true(store_open(folder, &(struct process_record){1, .pid = 100, .rate_hz = 500, .host = "host"}));
+    store_add_record(BLOCK_MODULE, &(struct module_record){.id = 1}, sizeof(struct module_record), "/no/app");
+    tracing_start(&(struct settings){.window_open_ns = 1, .window_close_ns = 1, .event_bytes = event_bytes},
+                  100);
+    for (uint32_t function = 1; function <= FUNCTIONS; function++)
+        store_add_record_with(BLOCK_PLACE, &(struct place_record){.id = function},
+                              sizeof(struct place_record), &(uint64_t){frame_at(1, function)},
+                              sizeof(uint64_t));
+    for (uint32_t thread = 0; thread < THREADS; thread++) {
+        store_add_live_record(BLOCK_THREAD, thread, &(struct thread_record){.tid = 100 + thread},
+                              sizeof(struct thread_record), "");
+        sample_log_start(&logs[thread], thread);
+        tracer_begin(&tracers[thread], (struct tracer_setup){&unwinder, .thread = thread});
+        tracer_grow_stack(&tracers[thread]);
+    }
+    trace_clock.reading_due = UINT64_MAX;
+}
+
+static struct moment at(int64_t ns)
+{
+    return (struct moment){(uint64_t)ns / NS_PER_PLAIN_TICK, true};
+}
+
+static void enter(unsigned thread, int64_t ns, enum call call, uint32_t function, uint64_t object,
+                  uint32_t holder)
+{
+    struct tracer *tracer = &tracers[thread];
+    span_enter(tracer, site_for(&tracer->sites, call, function, 0), at(ns), object, holder);
+}
+
+static void leave(unsigned thread, int64_t ns, uint64_t outcome)
+{
+    struct tracer *tracer = &tracers[thread];
+    span_leave(tracer, (struct span){tracer->stack->depth, tracer_top_notes(tracer)->serial}, at(ns),
+               outcome);
+}
+
+static void release(unsigned thread, int64_t ns, uint64_t object)
+{
+    struct tracer *tracer = &tracers[thread];
+    uint8_t *out = event_begin(&tracer->events, tracer->stack, EVENT_RELEASE, 0, at(ns));
+    if (out)
+        event_commit(&tracer->events, event_put_object(&tracer->events, out, object));
+    tracer->stack->last_switch = at(ns).ticks;
+}
+
+/* A sample in the middle of each millisecond. */
+static void run(unsigned thread, int64_t from_ns, int64_t to_ns, uint32_t function)
+{
+    struct stack stack = {1, {frame_at(1, function)}};
+    for (int64_t ns = from_ns / MS(1) * MS(1) + MS(1) / 2; ns < to_ns; ns += MS(1))
+        if (ns >= from_ns)
+            sample_log_add(&logs[thread], (uint64_t)ns, SOURCE_PERF, MS(1), &stack, (struct sample_state){0});
+}
+
+static void load(const struct filter *filter)
+{
+    struct error error;
+    assert_true(profile_load(&profile, (const char *[]){directory}, 1, filter, &error));
+    assert_true(profile_add_names(&profile, &(struct symbol_options){0}, false, &error));
+    AUTO_FREE struct user_place *places = find_user_places(&profile);
+    assert_true(find_causes(&profile, places, &causes));
+}
+
+static void unload(void)
+{
+    free(causes.items);
+    profile_free(&profile);
+}
+
+/* A copy is free of the writer's lock. */
+static void end_run(int64_t ns)
+{
+    struct error error;
+    byte_array contents = {0};
+    AUTO_FREE char *path = format_text("%s/" PROCESSES_FOLDER "/host-100-0" PROCESS_FILE_SUFFIX, directory);
+    *store_status() = (struct status_record){.end_ns = (uint64_t)ns, .state = PROCESS_EXITED};
+    assert_true(file_read(path, SIZE_MAX, &contents, &error) &&
+                file_replace(path, contents.items, contents.count, &error));
+    free(contents.items);
+    load(&FILTER_ALL);
+}
+
+static void remove_run(void)
+{
+    unload();
+    experiment_empty(directory);
+    assert_int_equal(rmdir(directory), 0);
+}
+
+/* Function 0 stands for any. */
+static int64_t blamed(unsigned waiter, unsigned thread, uint32_t function)
+{
+    AUTO_FREE char *name = format_text("app+0x%x", function);
+    int64_t sum_ns = 0;
+    ARRAY_EACH (cause, causes)
+        if (profile.trace.sites.items[cause->site].strand == waiter && cause->strand == thread &&
+            (function == 0 || (cause->function != NO_INDEX &&
+                               strcmp(profile.functions.items[cause->function].name, name) == 0)))
+            sum_ns += cause->wait_ns;
+    return sum_ns;
+}
+
+static const struct site *site_of(unsigned thread, enum call call)
+{
+    ARRAY_EACH (site, profile.trace.sites)
+        if (site->strand == thread && site->call == call)
+            return site;
+    abort();
+}
+
+TEST(each_holder_is_blamed_for_its_own_turn)
+{
+    for (int reported_late = 0; reported_late < 2; reported_late++) {
+        begin_run(1 << 20);
+        run(0, 0, MS(30), 1);
+        run(0, MS(30), MS(100), 2);
+        enter(1, MS(10), CALL_MUTEX, 4, LOCK, 100);
+        enter(2, MS(20), CALL_MUTEX, 4, LOCK, 100);
+        release(0, MS(100) + (reported_late ? 400 : 0), LOCK);
+        leave(1, MS(100), 0);
+        run(1, MS(100), MS(150), 3);
+        release(1, MS(150) + (reported_late ? 400 : 0), LOCK);
+        leave(2, MS(150), 0);
+        end_run(MS(200));
+        assert_int_equal(blamed(1, 0, 2), MS(90));
+        assert_in_range(blamed(2, 0, 2), MS(80), MS(80) + 400);
+        assert_in_range(blamed(2, 1, 3), MS(50) - 400, MS(50));
+        assert_int_equal(blamed(2, 0, 0) + blamed(2, 1, 0), MS(130));
+        remove_run();
+    }
+}
+
+TEST(a_timeout_has_no_cause)
+{
+    begin_run(1 << 20);
+    run(0, 0, MS(100), 1);
+    enter(1, 0, CALL_CONDITION, 4, LOCK, 0);
+    release(0, MS(20), LOCK + 64);
+    leave(1, MS(50), 1);
+    end_run(MS(100));
+    assert_int_equal(causes.count, 0);
+    assert_int_equal(profile.threads.items[1].wait_ns[WAIT_CONDITION], MS(50));
+    remove_run();
+}
+
+/* Thread 0 is in the second barrier before thread 2 has left the first. */
+TEST(each_barrier_blames_its_last_arrival)
+{
+    begin_run(1 << 20);
+    for (unsigned thread = 0; thread < THREADS; thread++)
+        enter(thread, 0, CALL_MEMBER, 4, TEAM, 0);
+    enter(0, MS(10), CALL_OMP_BARRIER, 4, 0, 0);
+    enter(2, MS(20), CALL_OMP_BARRIER, 4, 0, 0);
+    run(1, 0, MS(50), 1);
+    enter(1, MS(50), CALL_OMP_BARRIER, 4, 0, 0);
+    for (unsigned thread = 0; thread < THREADS; thread++)
+        leave(thread, MS(50) + (thread == 2 ? 800 : 0), 0);
+    enter(0, MS(50) + 400, CALL_OMP_BARRIER, 3, 0, 0);
+    enter(1, MS(60), CALL_OMP_BARRIER, 3, 0, 0);
+    enter(1, MS(60), CALL_TASK, 3, 0, 0);
+    leave(1, MS(70), 0);
+    enter(2, MS(52), CALL_SLEEP, 2, 0, 0);
+    leave(2, MS(90), 0);
+    enter(2, MS(90), CALL_OMP_BARRIER, 3, 0, 0);
+    for (unsigned thread = 0; thread < THREADS; thread++)
+        leave(thread, MS(90), 0);
+    end_run(MS(100));
+    assert_int_equal(blamed(0, 1, 1), MS(40));
+    assert_int_equal(blamed(2, 1, 1), MS(30) + 800);
+    assert_int_equal(blamed(0, 2, 2), MS(40) - 400);
+    assert_int_equal(blamed(1, 2, 2), MS(20));
+    assert_int_equal(site_of(1, CALL_MEMBER)->own.sum_ns, MS(80));
+    assert_int_equal(site_of(1, CALL_MEMBER_BARRIERS)->own.sum_ns, MS(20));
+    assert_int_equal(site_of(2, CALL_MEMBER_BLOCKED)->own.sum_ns, MS(38));
+
+    time_array levels;
+    assert_true(measure_concurrency(&profile, &levels));
+    assert_int_equal(levels.items[0], MS(20));
+    assert_int_equal(levels.items[3], MS(20));
+    free(levels.items);
+    remove_run();
+}
+
+/* Thread 2 waits all along, so the history of thread 0 is summed up many times over. */
+TEST(short_waits_split_by_their_samples_and_a_long_one_does_not)
+{
+    const int rounds = 10000;
+    begin_run(1 << 24);
+    enter(2, 0, CALL_THREAD_JOIN, 4, LOCK + 64, 0);
+    for (int round = 0; round < rounds; round++) {
+        run(0, MS(round), MS(round + 1), round % 4 == 3 || round > rounds / 4 * 3 ? 2 : 1);
+        enter(1, MS(round) + MS(1) / 4, CALL_MUTEX, 4, LOCK, 0);
+        release(0, MS(round) + MS(3) / 4, LOCK);
+        leave(1, MS(round) + MS(3) / 4, 0);
+    }
+    release(0, MS(rounds), LOCK + 64);
+    leave(2, MS(rounds), 0);
+    end_run(MS(rounds));
+    assert_int_equal(blamed(1, 0, 1), MS(5626) / 2);
+    assert_int_equal(blamed(1, 0, 2), MS(4374) / 2);
+    assert_int_equal(blamed(2, 0, 1), MS(rounds));
+    remove_run();
+}
+
+/* Returns the end, and each thread's time in waits as the innermost span. */
+static int64_t write_random_spans(int64_t waited_ns[THREADS])
+{
+    static const enum call calls[] = {CALL_MEMBER,   CALL_TASK,  CALL_TASK, CALL_OMP_BARRIER,
+                                      CALL_TASKWAIT, CALL_MUTEX, CALL_READ};
+    int64_t ns = 0;
+    for (int step = 0; step < 200000; step++) {
+        int64_t length_ns = NS_PER_PLAIN_TICK * (int64_t)random_below(5000);
+        for (unsigned thread = 0; thread < THREADS; thread++)
+            waited_ns[thread] += tracer_is_waiting(&tracers[thread]) ? length_ns : 0;
+        ns += length_ns;
+        unsigned thread = (unsigned)random_below(THREADS);
+        const struct open_span *top = ledger_top(tracers[thread].stack);
+        bool waits = tracer_is_waiting(&tracers[thread]);
+        if (top &&
+            (random_below(2) || tracers[thread].stack->depth > 20 || (waits && !call_runs_tasks(top->call))))
+            leave(thread, ns, top->call == CALL_READ ? 2 * random_below(1000) : 0);
+        else if (!waits && random_below(8) == 0)
+            release(thread, ns, LOCK);
+        else {
+            enum call call = waits ? CALL_TASK : calls[random_below(COUNT_OF(calls))];
+            enter(thread, ns, call, 1 + (uint32_t)random_below(FUNCTIONS),
+                  call == CALL_MUTEX    ? LOCK
+                  : call == CALL_MEMBER ? TEAM
+                                        : 0,
+                  0);
+        }
+    }
+    return ns;
+}
+
+static int64_t all_waits_of(unsigned thread)
+{
+    int64_t sum_ns = 0;
+    for (int kind = 0; kind < WAIT_KIND_COUNT; kind++)
+        sum_ns += profile.threads.items[thread].wait_ns[kind];
+    return sum_ns;
+}
+
+static void assert_causes_stay_within_totals(void)
+{
+    AUTO_FREE int64_t *caused_ns = allocate(profile.trace.sites.count, sizeof *caused_ns);
+    assert_true(causes.count > 0);
+    ARRAY_EACH (cause, causes) {
+        const struct site *site = &profile.trace.sites.items[cause->site];
+        assert_true(cause->wait_ns >= 0 && cause->strand != site->strand);
+        assert_true((caused_ns[cause->site] += cause->wait_ns) <= site->own.sum_ns);
+    }
+}
+
+TEST(a_replay_gives_the_totals_and_its_parts_add_up)
+{
+    int64_t waited_ns[THREADS] = {0};
+    begin_run(1 << 24);
+    int64_t end_ns = write_random_spans(waited_ns);
+    end_run(end_ns);
+    assert_causes_stay_within_totals();
+    size_t count = profile.trace.sites.count;
+    AUTO_FREE struct site *totals =
+        memcpy(allocate(count, sizeof *totals), profile.trace.sites.items, count * sizeof *totals);
+    unload();
+    load(&(struct filter){.until_ns = 2 * end_ns});
+    for (size_t i = 0; i < count; i++) {
+        const struct site *site = &profile.trace.sites.items[i];
+        assert_true(site->calls == totals[i].calls && site->bytes == totals[i].bytes &&
+                    site->total_ns == totals[i].total_ns);
+        assert_memory_equal(&site->own, &totals[i].own, sizeof site->own);
+    }
+    for (int64_t part = 0, length_ns = (end_ns / 4000 + 1) * 1000; part < 4; part++) {
+        unload();
+        load(&(struct filter){.since_ns = part * length_ns, .until_ns = (part + 1) * length_ns});
+        assert_causes_stay_within_totals();
+        for (unsigned thread = 0; thread < THREADS; thread++)
+            waited_ns[thread] -= all_waits_of(thread);
+    }
+    assert_true(waited_ns[0] == 0 && waited_ns[1] == 0 && waited_ns[2] == 0);
+    remove_run();
+}
+
+TEST(a_ring_loses_events_and_no_totals)
+{
+    int64_t waited_ns[THREADS] = {0};
+    time_array levels;
+    begin_run(256 << 10);
+    int64_t end_ns = write_random_spans(waited_ns);
+    end_run(end_ns);
+    for (unsigned thread = 0; thread < THREADS; thread++)
+        assert_int_equal(all_waits_of(thread), waited_ns[thread]);
+    assert_causes_stay_within_totals();
+    assert_true(registry->events.used <= 256 << 10 && traced_share(&profile) > 0.1 &&
+                traced_share(&profile) < 0.5);
+    assert_true(measure_concurrency(&profile, &levels));
+    ARRAY_EACH (level_ns, levels)
+        end_ns -= *level_ns;
+    assert_int_equal(end_ns, profile.totals.untraced_ns);
+    free(levels.items);
+    remove_run();
+}
+
+RUN_TESTS(cmocka_unit_test(each_holder_is_blamed_for_its_own_turn), cmocka_unit_test(a_timeout_has_no_cause),
+          cmocka_unit_test(each_barrier_blames_its_last_arrival),
+          cmocka_unit_test(short_waits_split_by_their_samples_and_a_long_one_does_not),
+          cmocka_unit_test(a_replay_gives_the_totals_and_its_parts_add_up),
+          cmocka_unit_test(a_ring_loses_events_and_no_totals))
