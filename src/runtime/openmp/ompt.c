@@ -14,11 +14,12 @@ enum { TASK_IS_EXPLICIT = 1, TASK_HAS_RUN = 2, TASK_BITS = 3 };
 __thread uintptr_t ompt_next_body __attribute__((tls_model("initial-exec")));
 __thread uintptr_t ompt_next_task __attribute__((tls_model("initial-exec")));
 
-/* A request becomes a wait only when it is granted: some versions report a failed test as a request. */
+/* A request for a lock becomes a wait only when it is granted: some versions report a failed test as one. */
 static __thread struct {
     const void *object;
     struct request request;
     struct moment since;
+    struct span span; /* of any other request */
 } pending __attribute__((tls_model("initial-exec")));
 
 static struct address_range runtime_code;
@@ -184,17 +185,30 @@ static void withdraw_request(void)
         current_tracer->may_wait_for_lock = false;
 }
 
+static enum call call_of_mutex(int kind)
+{
+    return kind == OMPT_CRITICAL  ? CALL_CRITICAL
+           : kind == OMPT_ATOMIC  ? CALL_ATOMIC
+           : kind == OMPT_ORDERED ? CALL_ORDERED
+                                  : CALL_OMP_LOCK;
+}
+
 static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,
                              const void *code)
 {
-    (void)hint, (void)implementation, (void)code;
+    (void)hint, (void)implementation;
     withdraw_request();
     pending.object = (const void *)lock;
     pending.request = exclusion_request(pending.object);
     /* The turn of an ordered block can be with a thread that has not asked for it yet. */
     pending.request.must_wait |= kind == OMPT_ORDERED;
     pending.request.must_wait &= kind != OMPT_TEST_LOCK && kind != OMPT_TEST_NEST_LOCK && current_tracer;
-    if (pending.request.must_wait) {
+    pending.span = NO_SPAN;
+    if (pending.request.must_wait && call_of_mutex(kind) != CALL_OMP_LOCK) {
+        pending.request.must_wait = false;
+        pending.span = construct_begin(call_of_mutex(kind), (struct caller){users_address(code), OWN_FRAME()},
+                                       pending.object, pending.request.holder);
+    } else if (pending.request.must_wait) {
         pending.since = trace_clock_now();
         current_tracer->may_wait_for_lock = true;
     }
@@ -206,17 +220,14 @@ static void on_mutex_acquired(int kind, uint64_t lock, const void *code)
         return;
     pending.object = NULL;
     exclusion_granted(pending.request);
+    wait_end(pending.span, true);
     struct tracer *tracer = pending.request.must_wait ? tracer_claim(OWN_FRAME()) : NULL;
     if (!tracer)
         return;
-    enum call call = kind == OMPT_CRITICAL  ? CALL_CRITICAL
-                     : kind == OMPT_ATOMIC  ? CALL_ATOMIC
-                     : kind == OMPT_ORDERED ? CALL_ORDERED
-                                            : CALL_OMP_LOCK;
     struct moment now = tracer_now(tracer);
     tracer->may_wait_for_lock = false;
     if (!tracer_is_waiting(tracer)) {
-        struct site_record *site = construct_site(tracer, call, users_address(code));
+        struct site_record *site = construct_site(tracer, call_of_mutex(kind), users_address(code));
         span_leave(
             tracer,
             span_enter(tracer, site, tracer_in_order(tracer, pending.since), lock, pending.request.holder),
