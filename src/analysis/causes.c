@@ -12,6 +12,7 @@ struct open_wait {
     int64_t uncharged_ns; /* from when its time has no cause yet */
     int64_t own_ns;       /* as the innermost span, until it last stopped being that */
     uint32_t holder;      /* a strand, or NO_INDEX */
+    uint32_t signaller;   /* likewise; it may keep the mutex that the waiter needs next */
     bool holder_is_stale; /* it held the lock when the wait began, and may have passed it on unseen */
     bool is_settled;      /* of a barrier that has opened; `holder` is then the last to arrive */
     int64_t settled_ns;
@@ -129,6 +130,7 @@ static void on_release(struct search *search, uint32_t strand, uint64_t object, 
             continue;
         charge(search, span, strand, now_ns, now_ns - span->uncharged_ns);
         span->holder = span->holder == strand || span->holder_is_stale ? NO_INDEX : span->holder;
+        span->signaller = span->site->call == CALL_CONDITION ? strand : NO_INDEX;
     }
 }
 
@@ -138,6 +140,8 @@ static void end_released_wait(struct search *search, const struct step *step, st
     int64_t rest_ns = step->recorded_ns - span->uncharged_ns;
     if (span->holder != NO_INDEX)
         charge(search, span, span->holder, step->recorded_ns, rest_ns);
+    else if (!step->event.is_cut && span->signaller != NO_INDEX && rest_ns > WAKING_NS)
+        charge(search, span, span->signaller, step->recorded_ns, rest_ns);
     else if (!step->event.is_cut)
         blame_charge_more(&search->blame, span->last_charge, earlier(rest_ns, WAKING_NS));
     if (step->event.is_cut || kind_of(span) != WAIT_LOCK || span->site->call == CALL_READ_LOCK)
@@ -185,6 +189,34 @@ static void settle_barrier(struct search *search, uint64_t object, uint32_t leav
     }
 }
 
+static bool is_member_of(const struct runner *runner, uint64_t team)
+{
+    ARRAY_EACH (span, runner->spans)
+        if (span->site->call == CALL_MEMBER && span->object == team)
+            return true;
+    return false;
+}
+
+/* The record ends before the barrier opens, so it waits for a member that is not there. */
+static void settle_unopened_barrier(struct search *search, uint64_t team, int64_t now_ns)
+{
+    uint32_t absent = NO_INDEX;
+    ARRAY_EACH (other, search->process->living) {
+        const struct runner *runner = &search->runners[*other];
+        const struct open_wait *span = innermost(runner);
+        if (is_member_of(runner, team) && !(kind_of(span) == WAIT_BARRIER && span->object == team))
+            absent = absent == NO_INDEX || kind_of(span) == WAIT_NONE ? *other : absent;
+    }
+    ARRAY_EACH (other, search->process->living) {
+        struct open_wait *span = unsettled_barrier(&search->runners[*other], team);
+        if (span) {
+            span->is_settled = true;
+            span->holder = absent;
+            span->settled_ns = now_ns;
+        }
+    }
+}
+
 static void settle_task_wait(struct search *search, uint32_t strand, struct open_wait *span)
 {
     ARRAY_EACH (other, search->process->living) {
@@ -202,6 +234,9 @@ static void on_leave(struct search *search, const struct step *step)
     struct open_wait *span = innermost(runner);
     int64_t arrival_ns = runner->switch_ns;
     note_switch(search, runner, step->recorded_ns);
+    if (step->event.is_unfinished && span->object &&
+        (span->site->call == CALL_MEMBER || call_runs_tasks(span->site->call)))
+        settle_unopened_barrier(search, span->object, step->recorded_ns);
     if (span->site->call == CALL_TASK) {
         runner->task_end_ns = step->recorded_ns;
         runner->task_team = span->object;
@@ -226,7 +261,7 @@ static void on_enter(struct search *search, const struct step *step)
     enum call call = step->site->call;
     bool is_of_team = call == CALL_TASK || call_runs_tasks(call);
     struct open_wait span = {step->site, is_of_team && outer ? outer->object : step->event.object,
-                             step->recorded_ns, .holder_is_stale = true};
+                             step->recorded_ns, .signaller = NO_INDEX, .holder_is_stale = true};
     uint32_t image = search->profile->trace.strands.items[step->strand].image;
     span.holder = step->event.holder ? map_find(&search->strand_by_tid, image, step->event.holder) : NO_INDEX;
     span.holder = span.holder == step->strand ? NO_INDEX : span.holder;

@@ -44,8 +44,9 @@ static struct user_place user_place_of(const struct profile *profile, const stru
                                        const struct user_place *earlier_places)
 {
     const struct frame *caller = NULL;
+    uint32_t location = NO_INDEX;
     for (uint32_t i = 0; i < place->location_count && !caller; i++) {
-        uint32_t location = profile->trace.locations.items[place->first_location + i];
+        location = profile->trace.locations.items[place->first_location + i];
         enum module_role role = profile->modules.items[profile->locations.items[location].module].role;
         /* Then it was the tail call of a body, and the frames further out are of the code that forked. */
         if (place->outer != NO_PLACE && place->body == NO_INDEX &&
@@ -58,7 +59,7 @@ static struct user_place user_place_of(const struct profile *profile, const stru
         body && (has_real_name(profile, body) || !caller || !has_real_name(profile, caller)) ? body : caller;
     if (!frame)
         return earlier_places[place->outer];
-    return (struct user_place){frame, !frame->line && body ? place->body + 1 : 0};
+    return (struct user_place){frame, frame->line ? 0 : (body ? place->body : location) + 1};
 }
 
 struct user_place *find_user_places(const struct profile *profile)

@@ -6,7 +6,7 @@
 
 struct user_place {
     const struct frame *frame; /* NULL if no code of the user's is known there */
-    uint32_t construct;        /* of a region or task without a line, its body's location plus 1; else 0 */
+    uint32_t construct;        /* without a line, the location of the body or the call, plus 1; else 0 */
 };
 
 /* For each of the trace's places, where the user's code made the call, or has the directive. Allocated. */

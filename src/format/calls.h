@@ -60,7 +60,8 @@ enum wait_kind {
     X(CONNECT, IO, "connect")                          \
     X(SLEEP, SLEEP, "sleep")                           \
     X(POLL, SLEEP, "poll")                             \
-    X(SIGNAL, SLEEP, "sigwait")
+    X(SIGNAL, SLEEP, "sigwait")                        \
+    X(ONCE, CONDITION, "pthread_once")
 
 #define CALL_ENUMERATOR(call, kind, name) CALL_##call,
 enum call { CALLS(CALL_ENUMERATOR) CALL_COUNT };

@@ -124,7 +124,7 @@ ALWAYS_INLINE void ledger_close_member(struct span_stack *restrict stack, struct
 static inline void ledger_begin_region(struct site_record *site, struct moment now)
 {
     if (site->open_count == 0)
-        site->open_since = now.ticks;
+        site->open_since = now.ticks | (now.counts ? 0 : REGION_UNCOUNTED);
     site->open_count += site->open_count < UINT16_MAX;
     site->calls += now.counts;
 }
@@ -132,9 +132,10 @@ static inline void ledger_begin_region(struct site_record *site, struct moment n
 /* The region is open. */
 static inline void ledger_end_region(struct site_record *site, struct moment now)
 {
-    uint64_t ticks = ticks_between(site->open_since, now.ticks);
+    uint64_t ticks = ticks_between(site->open_since & ~REGION_UNCOUNTED, now.ticks);
     if (--site->open_count > 0 || (!now.counts && ticks == 0))
         return;
+    site->calls += (site->open_since & REGION_UNCOUNTED) != 0;
     site->own.least = site->ticks == 0 || ticks < site->own.least ? ticks : site->own.least;
     site->own.most = ticks > site->own.most ? ticks : site->own.most;
     site->own.sum = site->ticks += ticks;

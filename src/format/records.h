@@ -158,7 +158,7 @@ struct thread_record {
     char name[THREAD_NAME_SIZE];
 };
 
-/* The cores that a busy thread may run on, a bit for each. */
+/* The cores that a thread may run on, a bit for each. */
 struct affinity_record {
     uint64_t cores[16];
 };

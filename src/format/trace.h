@@ -9,6 +9,7 @@
 
 #define MAX_OPEN_SPANS 512
 #define NS_PER_PLAIN_TICK 4
+#define REGION_UNCOUNTED ((uint64_t)1 << 61)
 
 enum {
     TRACE_KEEPS_EVENTS = 1 << 0,
@@ -17,7 +18,8 @@ enum {
     TRACE_MISSES_STDIO = 1 << 2,
     TRACE_YIELDED_OMPT = 1 << 3, /* to a tool of the user's */
     TRACE_TOO_MANY_TASKS = 1 << 4,
-    TRACE_LOST_BLOCK = 1 << 5, /* the file had no room for totals */
+    TRACE_LOST_BLOCK = 1 << 5,  /* there was no room for totals */
+    TRACE_SEES_OPENMP = 1 << 6, /* some runtime reports to it, though there may be no regions */
 };
 
 struct trace_record {
@@ -60,8 +62,8 @@ struct site_record {
     uint64_t calls;
     union {
         uint64_t bytes;
-        uint64_t open_since;
-        double value; /* a counter's last */
+        uint64_t open_since; /* with REGION_UNCOUNTED if the clock stood still then */
+        double value;        /* a counter's last */
     };
     uint64_t ticks; /* with the spans inside; for a mark or counter, its last time */
     union {

@@ -161,19 +161,17 @@ void warn_of_runtimes(struct profile *profile)
             continue;
         if (module->is_unknown_openmp_runtime ||
             (module->unrecorded_ns >= NOTABLE_OPENMP_NS && !profile->totals.lacks_totals)) {
-            profile_warn(
-                profile,
-                format_text(
-                    "the OpenMP regions of %s were not recorded: %s. [OpenMP runtime] includes its waiting",
-                    module->name, why_unrecorded(profile, module)));
+            profile_warn(profile, format_text("the OpenMP regions of %s were not recorded: %s. Its waiting "
+                                              "is under [OpenMP runtime], and counts as running and working",
+                                              module->name, why_unrecorded(profile, module)));
             warned_of_openmp = true;
         }
         if (module->role == ROLE_USER && module->holds_openmp_runtime)
             profile_warn(
                 profile,
                 format_text(
-                    "%s has an OpenMP runtime statically linked in%s. Its waiting is under [OpenMP runtime] "
-                    "if it has symbols, and else looks like work; link the runtime dynamically",
+                    "%s has an OpenMP runtime statically linked in%s. Its waiting counts as running and "
+                    "working, and is under [OpenMP runtime] if it has symbols; link the runtime dynamically",
                     module->name, has_regions(profile) ? "" : ", so its regions were not recorded"));
     }
     if (!warned_of_openmp && (profile->totals.trace_flags & TRACE_YIELDED_OMPT))

@@ -4,6 +4,7 @@
 
 #define CORE_WORDS COUNT_OF(((struct affinity_record *)NULL)->cores)
 #define WORD_BITS 64
+#define BUSY_NS (50 * NS_PER_MS)
 
 static unsigned size_of(const struct affinity_record *set)
 {
@@ -21,23 +22,29 @@ static unsigned first_of(const struct affinity_record *set)
     return word * WORD_BITS + (unsigned)__builtin_ctzll(set->cores[word]);
 }
 
+static bool is_busy(const struct thread_summary *thread)
+{
+    return thread->affinity != NO_INDEX && thread->cpu_ns >= BUSY_NS;
+}
+
+/* A library's idle helpers may run anywhere, so they count only where no thread is busy. */
 unsigned count_cores(const struct profile *profile)
 {
-    ARRAY(struct affinity_record) of_host = {0};
+    AUTO_FREE struct affinity_record *of_host = allocate(profile->threads.count, sizeof *of_host);
     struct map host_by_name = {0};
+    bool any_is_busy = false;
+    ARRAY_EACH (thread, profile->threads)
+        any_is_busy |= is_busy(thread);
     ARRAY_EACH (thread, profile->threads) {
-        if (thread->affinity == NO_INDEX)
+        if (thread->affinity == NO_INDEX || (any_is_busy && !is_busy(thread)))
             continue;
-        uint32_t host = map_intern(&host_by_name, (uintptr_t)thread->host, 0, (uint32_t)of_host.count);
-        if (host == of_host.count)
-            ARRAY_PUSH(of_host, (struct affinity_record){0});
+        uint32_t host = map_intern(&host_by_name, (uintptr_t)thread->host, 0, (uint32_t)host_by_name.count);
         for (size_t i = 0; i < CORE_WORDS; i++)
-            of_host.items[host].cores[i] |= profile->affinities.items[thread->affinity].cores[i];
+            of_host[host].cores[i] |= profile->affinities.items[thread->affinity].cores[i];
     }
     unsigned cores = 0;
-    ARRAY_EACH (set, of_host)
-        cores += size_of(set);
-    free(of_host.items);
+    for (size_t host = 0; host < host_by_name.count; host++)
+        cores += size_of(&of_host[host]);
     map_free(&host_by_name);
     return cores;
 }
@@ -63,7 +70,7 @@ void warn_of_pinning(struct profile *profile)
     ARRAY(struct pinned) all = {0};
     ARRAY_EACH (thread, profile->threads) {
         const struct affinity_record *set =
-            thread->affinity == NO_INDEX ? NULL : &profile->affinities.items[thread->affinity];
+            !is_busy(thread) ? NULL : &profile->affinities.items[thread->affinity];
         if (set && size_of(set) == 1 && profile->experiments.count == 1)
             ARRAY_PUSH(all, (struct pinned){thread->host, first_of(set), {thread->start_ns, thread->end_ns}});
     }

@@ -1,10 +1,10 @@
-/* Which cores the busy threads were allowed to run on. */
+/* Which cores the threads were allowed to run on. */
 #ifndef LOCKSTEP_MODEL_CORES_H
 #define LOCKSTEP_MODEL_CORES_H
 
 #include "model/profile.h"
 
-/* Over all hosts; 0 if no thread was busy enough to tell. */
+/* Over all hosts; 0 if that is unknown. */
 unsigned count_cores(const struct profile *profile);
 
 void warn_of_pinning(struct profile *profile);

@@ -192,7 +192,10 @@ static void finish(struct event_stream *stream)
         enqueue(stream, (struct event){HAPPENS_ENTER, ending->idle_site});
     }
     advance_to(stream, ending->ticks);
+    size_t first = stream->queue.count;
     leave_down_to(stream, 0, true);
+    while (first < stream->queue.count)
+        stream->queue.items[first++].is_unfinished = true;
     stream->has_ended = true;
 }
 

@@ -23,9 +23,10 @@ struct event {
     uint64_t bytes;
     double value;
     uint32_t holder;
-    bool is_cut;     /* the span began or ended out of sight, or the wait failed */
-    bool is_resumed; /* a later part of a task */
-    bool is_end;     /* of a user's region */
+    bool is_cut;        /* the span began or ended out of sight, or the wait failed */
+    bool is_unfinished; /* the thread was in the span when its record ended */
+    bool is_resumed;    /* a later part of a task */
+    bool is_end;        /* of a user's region */
 };
 
 struct event_stream {

@@ -168,7 +168,7 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
         .calibration = calibrate(&record, image->file->process.tick_ns),
         .image_start_ns = image->start_ns,
         .style = reading->filter->raw_stacks ? PATHS_RAW
-                 : image->trace.has_teams    ? PATHS_LABELLED
+                 : image->trace.sees_openmp  ? PATHS_LABELLED
                                              : PATHS_UNRECORDED,
         .may_be_cause = image->selected && image->trace.has_events,
         .selected = image->selected && list_selects(reading->filter->threads, number, NULL),

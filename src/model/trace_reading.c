@@ -20,7 +20,7 @@ void trace_reading_begin(struct trace_reading *trace, struct reading *reading, s
                                               .start_ns = start_ns, .shift_ns = reading->shift_ns,
                                               .window = reading_window(reading)}};
     ARRAY_EACH (block, file->blocks) {
-        trace->has_teams |= block->header.kind == BLOCK_TEAM;
+        trace->sees_openmp |= block->header.kind == BLOCK_TEAM;
         trace->has_events |= block->header.kind == BLOCK_EVENTS;
     }
 }
@@ -87,6 +87,7 @@ void trace_read_block(struct trace_reading *trace, const struct block *block)
     if (kind == BLOCK_TRACE && take_item(trace, 0, 0, &record, sizeof record)) {
         trace->has_record = true;
         trace->image.flags = record.flags;
+        trace->sees_openmp |= (record.flags & (TRACE_SEES_OPENMP | TRACE_YIELDED_OMPT)) == TRACE_SEES_OPENMP;
         trace->too_deep = record.too_deep;
     }
     for (size_t i = 0; kind == BLOCK_CLOCK && take_item(trace, 0, i, &reading, sizeof reading); i++)

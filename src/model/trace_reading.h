@@ -13,7 +13,7 @@ struct trace_reading {
     struct reading *reading;
     struct process_file *file;
     const struct map *module_by_id;
-    bool has_teams;
+    bool sees_openmp;
     bool has_events;
 
     struct traced_image image;

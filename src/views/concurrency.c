@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "analysis/thread_parts.h"
 #include "model/cores.h"
 #include "util/text.h"
 #include "views/traced.h"
 
 #define NOTABLE_PARTS 10
+#define NOTABLE_NS (50 * NS_PER_MS)
 #define BAR_WIDTH 30
 
 static const char *class_of(size_t working, unsigned cores)
@@ -17,6 +19,19 @@ static const char *class_of(size_t working, unsigned cores)
            : working == 1             ? "serial"
            : cores                    ? "under"
                                       : NULL;
+}
+
+static void warn_of_unseen_waits(const struct profile *profile, struct table *table)
+{
+    struct thread_parts sum = {0};
+    ARRAY_EACH (thread, profile->threads) {
+        sum.running_ns += thread_parts_of(thread).running_ns;
+        sum.other_ns += thread_parts_of(thread).other_ns;
+    }
+    if (sum.other_ns > later(NOTABLE_NS, sum.running_ns / 4) && profile->totals.untraced_ns == 0)
+        ARRAY_PUSH(table->warnings, format_text("for %.3f s of this working time, threads lacked a core on a "
+                                                "busy machine, or were blocked where Lockstep does not see",
+                                                seconds(sum.other_ns)));
 }
 
 static bool build_concurrency(const struct view_request *request, struct table *table, struct error *error)
@@ -59,6 +74,8 @@ static bool build_concurrency(const struct view_request *request, struct table *
                                "for the %u %s that they may use; use fewer threads",
                                100 * (double)over_ns / (double)all_ns, levels.count - 1, cores,
                                plural(cores, "core", "cores")));
+    else
+        warn_of_unseen_waits(profile, table);
     if (profile->totals.lacks_totals)
         warn_of_totals(profile, table);
     warn_of_events(profile, "these times", is_intact, table);

@@ -9,12 +9,14 @@
 #define GAP 2
 #define TAB_WIDTH 4
 #define NARROWEST_TEXT_COLUMN 4
+#define READABLE_TEXT_COLUMN 16
 #define WIDEST_PATH_COLUMN 40
 
 struct layout {
     const struct table *table;
     size_t limit;
     size_t *widths; /* 0 for a column that is not shown */
+    size_t gap;
 };
 
 static char *expand_tabs(const char *code)
@@ -79,7 +81,8 @@ static bool makes_column_worth_showing(const struct table *table, size_t row, si
     union cell cell = table_row(table, row)[i];
     if (column->showing == SHOWN_IF_VARYING) /* equal hosts are the same pointer */
         return cell.integer != table_row(table, 0)[i].integer;
-    return cell_is_known(column, cell) && (column->showing == SHOWN_ALWAYS || cell.integer >= NS_PER_MS / 2);
+    return cell_is_known(column, cell) &&
+           (column->showing != SHOWN_UNLESS_ZERO || cell.integer >= NS_PER_MS / 2);
 }
 
 static void measure_columns(struct layout *layout)
@@ -104,16 +107,38 @@ static void measure_columns(struct layout *layout)
     }
 }
 
+/* With each text column cut to `most`. */
+static size_t width_needed(const struct layout *layout, size_t most)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < layout->table->column_count; i++) {
+        size_t width = layout->widths[i];
+        used += width == 0 ? 0
+                           : layout->gap +
+                                 (column_is_text(&layout->table->columns[i]) && width > most ? most : width);
+    }
+    return used ? used - layout->gap : 0;
+}
+
+/* Minor columns go, from the right, before a text becomes unreadable. The gaps go before a number does. */
+static void make_room(struct layout *layout, size_t available)
+{
+    for (size_t i = layout->table->column_count;
+         i-- > 0 && width_needed(layout, READABLE_TEXT_COLUMN) > available;)
+        if (layout->table->columns[i].showing == SHOWN_IF_ROOM)
+            layout->widths[i] = 0;
+    if (width_needed(layout, NARROWEST_TEXT_COLUMN) > available)
+        layout->gap = 1;
+}
+
 /* Takes from the widest text column first, where a function's name counts for less than its width. */
 static void fit_columns(struct layout *layout, size_t available)
 {
     const struct table *table = layout->table;
-    size_t used = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
+    make_room(layout, available);
+    for (size_t i = 0; i < table->column_count; i++)
         layout->widths[i] = layout->widths[i] > available ? available : layout->widths[i];
-        used += layout->widths[i] ? layout->widths[i] + GAP : 0;
-    }
-    for (; used > available + GAP; used--) {
+    for (size_t used = width_needed(layout, SIZE_MAX); used > available; used--) {
         size_t *widest = NULL;
         size_t most = 0;
         for (size_t i = 0; i < table->column_count; i++) {
@@ -139,6 +164,8 @@ static char *fit_function(const char *name, size_t depth, size_t width)
     size_t room = width > strlen(indent) ? width - strlen(indent) : 0;
     AUTO_FREE char *folded = name_shorten(name, room);
     AUTO_FREE char *bare = text_width(folded) > room ? name_bare(folded) : NULL;
+    if (bare && text_ends_with(bare, "}::operator()")) /* the lambda says more */
+        bare[strlen(bare) - strlen("::operator()")] = '\0';
     const char *shown = bare ? bare : folded;
     /* Outer scopes go, and the class stays: "build" alone would say little. */
     const char *scope_end;
@@ -148,12 +175,13 @@ static char *fit_function(const char *name, size_t depth, size_t width)
     return format_text("%s%s", indent, cut);
 }
 
-static void append_field(byte_array *line, const struct column *column, const char *text, size_t width)
+static void append_field(byte_array *line, const struct column *column, const char *text, size_t width,
+                         int gap)
 {
     size_t used = text_width(text);
     int padding = used < width ? (int)(width - used) : 0;
-    AUTO_FREE char *field = column_is_text(column) ? format_text("%s%*s", text, padding + GAP, "")
-                                                   : format_text("%*s%s%*s", padding, "", text, GAP, "");
+    AUTO_FREE char *field = column_is_text(column) ? format_text("%s%*s", text, padding + gap, "")
+                                                   : format_text("%*s%s%*s", padding, "", text, gap, "");
     bytes_append(line, field, strlen(field));
 }
 
@@ -172,7 +200,7 @@ static void print_row(const struct terminal *terminal, const struct layout *layo
         AUTO_FREE char *fitted = column->type == COLUMN_FUNCTION
                                      ? fit_function(text, depth, width)
                                      : text_cut(text, width, column->type == COLUMN_PATH);
-        append_field(&line, column, fitted, width);
+        append_field(&line, column, fitted, width, (int)layout->gap);
     }
     while (line.count > 0 && line.items[line.count - 1] == ' ')
         line.count--;
@@ -185,7 +213,7 @@ static void print_row(const struct terminal *terminal, const struct layout *layo
 size_t render_text(const struct terminal *terminal, const struct table *table, size_t limit)
 {
     AUTO_FREE size_t *widths = allocate(table->column_count, sizeof *widths);
-    struct layout layout = {table, limit, widths};
+    struct layout layout = {table, limit, widths, GAP};
     measure_columns(&layout);
     fit_columns(&layout, terminal->width);
     size_t printed = 0;

@@ -20,8 +20,9 @@ enum column_type {
     COLUMN_BOOLEAN,
 };
 
-enum column_showing { SHOWN_ALWAYS, SHOWN_UNLESS_ZERO, SHOWN_IF_VARYING };
+enum column_showing { SHOWN_ALWAYS, SHOWN_IF_ROOM, SHOWN_UNLESS_ZERO, SHOWN_IF_VARYING };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the views' tables
 struct column {
     const char *name; /* NULL leaves the column out of JSON and CSV */
     enum column_type type;

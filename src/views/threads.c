@@ -1,7 +1,7 @@
 #include "analysis/thread_parts.h"
 #include "views/traced.h"
 
-#define PART(thread, ns) INTEGER_IF((thread)->has_totals, ns)
+#define PART(thread, ns) INTEGER_IF((thread)->has_totals && !profile->totals.has_partial_totals, ns)
 
 static int compare_cpu_time(const void *left, const void *right, void *threads)
 {
@@ -20,8 +20,8 @@ static bool build_threads(const struct view_request *request, struct table *tabl
         {"rank", COLUMN_INTEGER, "rank"},
         {"thread", COLUMN_INTEGER, "thread"},
         {"tid", COLUMN_INTEGER, NULL},
-        {"name", COLUMN_TEXT, "name"},
-        {"cpu_s", COLUMN_SECONDS, "CPU s"},
+        {"name", COLUMN_TEXT, "name", SHOWN_IF_ROOM},
+        {"cpu_s", COLUMN_SECONDS, "CPU s", SHOWN_IF_ROOM},
         {"wall_s", COLUMN_SECONDS, "wall s"},
         {"start_s", COLUMN_SECONDS, NULL},
         {"sampled_cpu_s", COLUMN_SECONDS, NULL},

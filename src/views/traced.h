@@ -19,7 +19,7 @@ static inline bool place_is_chosen(const struct view_request *request, struct us
     return !request->function_name || (place.frame && request->chosen[place.frame->function]);
 }
 
-/* "file:line", else the address of a region or task, else NULL. Owned by the table. */
+/* "file:line", else an address, else NULL. Owned by the table. */
 const char *place_text(const struct profile *profile, struct table *table, struct user_place place);
 
 #define PLACE_COLUMNS(function_heading, place_heading)                              \

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/causes.h"
 #include "format/hash.h"
@@ -10,6 +11,7 @@
 /* A smaller part of a place's time that has no cause is the cost of the call, and gets no row of its own. */
 #define NOTABLE_PARTS 50
 #define FILES_OF_A_PLACE 4
+#define FEWEST_ROWS 5
 
 struct wait_row {
     const struct site *site; /* the first of those that it sums */
@@ -128,7 +130,7 @@ static void fold_lesser_files(struct waits *waits)
         if (!row->site->name)
             continue;
         uint32_t index = map_intern(&place_by_key, key_of(waits, row->site), 0, (uint32_t)places.count);
-        if (index == places.count)
+        if (index >= places.count)
             ARRAY_PUSH(places, {0});
         struct wait_row *rest = places.items[index].rest;
         if (++places.items[index].files <= FILES_OF_A_PLACE) {
@@ -160,24 +162,27 @@ static char *describe_bytes(uint64_t bytes)
     return bytes < 1000 ? format_text("%" PRIu64 " B", bytes) : format_text("%.3g %s", amount, units[unit]);
 }
 
+/* "mutex" for pthread_mutex_lock. */
+static char *short_name(enum call call)
+{
+    const char *name = call_name(call);
+    bool is_pthread = text_starts_with(name, "pthread_");
+    name += is_pthread ? strlen("pthread_") : text_starts_with(name, "omp ") ? strlen("omp ") : 0;
+    return format_text("%.*s", (int)(is_pthread ? strcspn(name, "_") : strlen(name)),
+                       call == CALL_OMP_LOCK ? "omp lock" : name);
+}
+
 /* One column of text for what JSON has in several. */
 static char *describe(const struct waits *waits, const struct wait_row *row)
 {
-    const struct site *site = row->site;
-    if (row->cause_strand != NO_INDEX) {
-        AUTO_FREE char *name = row->cause_function == NO_INDEX
-                                   ? NULL
-                                   : name_bare(waits->profile->functions.items[row->cause_function].name);
-        return format_text("thread %u%s%s", strand_at(waits, row->cause_strand)->number, name ? " in " : "",
-                           name ? name : "");
-    }
+    if (row->cause_function != NO_INDEX)
+        return name_bare(waits->profile->functions.items[row->cause_function].name);
     AUTO_FREE char *bytes = describe_bytes(row->bytes);
-    AUTO_FREE char *files = format_text("in %u other files", row->files);
-    return format_text("(%s%s%s%s%s)", call_name(site->call), row->bytes ? " " : "", row->bytes ? bytes : "",
-                       site->name ? " " : "",
-                       row->files   ? files
-                       : site->name ? path_base_name(site->name)
-                                    : "");
+    AUTO_FREE char *files = format_text("%u other files", row->files);
+    return format_text("%s%s%s", row->bytes ? bytes : "", row->bytes ? ", " : "",
+                       row->files        ? files
+                       : row->site->name ? path_base_name(row->site->name)
+                                         : "");
 }
 
 static void add_row(const struct waits *waits, const struct wait_row *row, struct table *table)
@@ -188,23 +193,25 @@ static void add_row(const struct waits *waits, const struct wait_row *row, struc
     const struct function *cause =
         row->cause_function == NO_INDEX ? NULL : &profile->functions.items[row->cause_function];
     enum wait_kind kind = call_kind(row->site->call);
-    TABLE_ADD_ROW(
-        table, INTEGER(row->wait_ns), TEXT(wait_kind_name(kind)), TEXT(call_name(row->site->call)),
-        INTEGER_IF(row->calls, row->calls), PLACE_CELLS(profile, table, waits->places[row->site->place]),
-        TEXT(image->host), INTEGER(image->pid), INTEGER(UNKNOWN_INTEGER), INTEGER(strand->number),
-        TEXT(cause ? cause->name : NULL), TEXT(cause ? cause->module_name : NULL), INTEGER(UNKNOWN_INTEGER),
-        INTEGER_IF(row->cause_strand != NO_INDEX, strand_at(waits, row->cause_strand)->number),
-        TEXT(row->site->name), INTEGER_IF(kind == WAIT_IO, row->bytes),
-        TEXT(table_own(table, describe(waits, row))));
+    TABLE_ADD_ROW(table, INTEGER(row->wait_ns), TEXT(wait_kind_name(kind)), TEXT(call_name(row->site->call)),
+                  TEXT(table_own(table, short_name(row->site->call))), INTEGER_IF(row->calls, row->calls),
+                  PLACE_CELLS(profile, table, waits->places[row->site->place]), TEXT(image->host),
+                  INTEGER(image->pid), INTEGER(UNKNOWN_INTEGER), INTEGER(strand->number),
+                  TEXT(cause ? cause->name : NULL), TEXT(cause ? cause->module_name : NULL),
+                  INTEGER(UNKNOWN_INTEGER),
+                  INTEGER_IF(row->cause_strand != NO_INDEX, strand_at(waits, row->cause_strand)->number),
+                  TEXT(row->site->name), INTEGER_IF(kind == WAIT_IO, row->bytes),
+                  TEXT(table_own(table, describe(waits, row))));
 }
 
 static bool build_waits(const struct view_request *request, struct table *table, struct error *error)
 {
     static const struct column columns[] = {
         {"wait_s", COLUMN_SECONDS, "wait s"},
-        {"kind", COLUMN_TEXT, "kind"},
+        {"kind", COLUMN_TEXT, NULL},
         {"call", COLUMN_TEXT, NULL},
-        {"calls", COLUMN_INTEGER, "calls"},
+        {NULL, COLUMN_TEXT, "in"},
+        {"calls", COLUMN_INTEGER, "calls", SHOWN_IF_ROOM},
         PLACE_COLUMNS("function", "place"),
         {"host", COLUMN_TEXT, "host", SHOWN_IF_VARYING},
         {"pid", COLUMN_INTEGER, "pid", SHOWN_IF_VARYING},
@@ -213,10 +220,10 @@ static bool build_waits(const struct view_request *request, struct table *table,
         {"cause_function", COLUMN_FUNCTION, NULL},
         {"cause_module", COLUMN_TEXT, NULL},
         {"cause_rank", COLUMN_INTEGER, NULL},
-        {"cause_thread", COLUMN_INTEGER, NULL},
+        {"cause_thread", COLUMN_INTEGER, "for"},
         {"path", COLUMN_PATH, NULL},
         {"bytes", COLUMN_INTEGER, NULL},
-        {NULL, COLUMN_CODE, "waited for"},
+        {NULL, COLUMN_FUNCTION, "cause or file"},
     };
     (void)error;
     AUTO_FREE struct user_place *places = find_user_places(request->profile);
@@ -232,7 +239,9 @@ static bool build_waits(const struct view_request *request, struct table *table,
     ARRAY_EACH (row, waits.rows) {
         if ((row->wait_ns == 0 && row->calls == 0) || !place_is_chosen(request, places[row->site->place]))
             continue;
-        if (table->rows.count < request->limit)
+        bool shows_as_zero =
+            request->limit != NO_LIMIT && row->wait_ns < NS_PER_MS / 2 && table->rows.count >= FEWEST_ROWS;
+        if (table->rows.count < request->limit && !shows_as_zero)
             add_row(&waits, row, table);
         else
             table->rows_left_out++;

@@ -102,7 +102,9 @@ class Experiment:
         """The rows of the source's line that has the text, largest first."""
         line = line_with(source, text)
         rows = self.rows("waits", *options)
-        return [row for row in rows if (Path(row["file"] or "").name, row["line"]) == (source, line)]
+        return [
+            row for row in rows if (Path(row["file"] or "").name, row["line"]) == (Path(source).name, line)
+        ]
 
     def process_files(self):
         return sorted((self.path / "processes").iterdir())

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +74,15 @@ def test_a_library_keeps_its_own_variable_named_signal():
     library = compile_program("plain_names.c", "libnames.so", "-shared", "-fPIC", "-fno-builtin")
     program = compile_program("plugin_host.c", "linked", "-Wl,--no-as-needed", library)
     assert outcome(run_quietly(program, library, "plugin", 1)) == (0, "", "")
+
+
+def test_a_namesake_with_a_version_does_not_get_libcs_calls():
+    Path("version").write_text("OWN { global: connect; };")
+    flags = ["-shared", "-fPIC", "-DLIBRARY"]
+    library = compile_program("namesake.c", "libown.so", *flags, "-Dconnect=absent_when_linking")
+    linked = compile_program("namesake.c", "linked", "-Wl,--no-as-needed", library)
+    compile_program("namesake.c", library, *flags, "-Wl,--version-script=version")
+    assert outcome(run_quietly(linked)) == outcome(execute(linked)) == (0, "", "")
 
 
 def test_a_threads_argument_is_no_leak(build):

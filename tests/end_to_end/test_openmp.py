@@ -111,6 +111,22 @@ def test_ordered_waits_and_a_failed_test_does_not(planted):
     )
 
 
+def test_doacross(planted):
+    assert [row["lock_s"] for row in members(record(*planted, "doacross"), "doacross region")] == [
+        about(0),
+        about(0.3),
+    ]
+
+
+def test_teams_are_no_calls_of_the_last_region(planted, monkeypatch):
+    monkeypatch.setenv("KMP_TEAMS_THREAD_LIMIT", "16")
+    assert [row["calls"] for row in record(*planted, "tried", "league").rows("openmp")] == [1, 1]
+
+
+def test_regions_of_many_short_threads(plain):
+    assert [row["calls"] for row in members(record(plain, "churn"), "short thread's region")] == [9000]
+
+
 def test_tasks_in_a_barrier_are_work(planted):
     experiment = record(*planted, "tasks", "taskwait")
     rows = members(experiment, "small tasks' region")
@@ -217,8 +233,7 @@ def test_a_ring_keeps_both_ends_and_all_totals(build, ending):
         for text, function in ("first region", "first_work"), ("last region", "last_work_of_all"):
             rows = experiment.waits(source, text)
             assert waited(rows) == about(0.2)
-            if not (ending and text == "last region"):  # that barrier never opened
-                assert rows[0]["cause_function"] == function
+            assert rows[0]["cause_function"] == function
         assert "causes cover" in experiment.warnings("waits")
         assert lockstep("finalize", experiment.path).returncode == 0
 

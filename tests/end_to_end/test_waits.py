@@ -24,6 +24,7 @@ PARTS = ["running", "barrier", "lock", "condition", "join", "io", "sleep", "idle
         ("condition", "condition"),
         ("barrier", "barrier"),
         ("join", "join"),
+        ("once", "condition"),
     ],
 )
 def test_each_wait_names_its_cause(build, clock, part, kind):
@@ -42,6 +43,11 @@ def test_the_second_in_a_queue_blames_the_holder_too(build):
         (0, 1, "held_work"),
         (2, 1, "held_work"),
     }
+
+
+def test_a_signaller_that_keeps_the_mutex(build):
+    (row, *_) = record(build(THREADS), "kept").waits(THREADS, "waits for condition")
+    assert (row["wait_s"], row["cause_function"]) == (about(0.3), "held_work")
 
 
 def test_a_holder_that_sleeps(build):
@@ -124,6 +130,25 @@ def test_io_and_sleep(build, flags):
         33,
     )
     assert moved['buffered, "odd".txt', "write"] == 100000
+    assert experiment.waits(source, "follows a folder")[0]["path"] == "[pipe]"
+
+
+def test_no_number_is_cut_in_a_narrow_terminal(build, monkeypatch):
+    experiment = record(build("library_waits.cpp", "-O2"))
+    monkeypatch.setenv("COLUMNS", "60")
+    heading, main, *_ = lockstep("report", "--view", "threads", experiment.path).stdout.splitlines()
+    assert heading.endswith("other") and "..." not in main and len(main) <= 60
+
+
+def test_short_threads_can_be_too_many(build):
+    core = min(os.sched_getaffinity(0))
+    experiment = record("taskset", "-c", core, build("habits/many_threads.c"))
+    assert {row["cores"] for row in experiment.rows("concurrency")} == {1}
+
+
+def test_calls_are_counted_beside_a_handler_on_a_local_stack(build):
+    experiment = record(build("habits/local_signal_stack.c"))
+    assert waited(experiment.waits("habits/local_signal_stack.c", "is interrupted")) == about(0.2)
 
 
 def test_a_process_killed_in_its_first_sleep():

@@ -1,4 +1,5 @@
 /* Plants I/O, sleeps and polls. A comment marks each line that the tests look for. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <setjmp.h>
@@ -45,6 +46,10 @@ static NOINLINE void files(void)
     file = open("direct.dat", O_RDONLY);
     CHECK(pread(file, bytes, 1000, 0) == 1000);
     CHECK(dup2(open("/dev/zero", O_RDONLY), file) == file && read(file, bytes, 33) == 33);
+    int ends[2];
+    closedir(fdopendir(open(".", O_RDONLY)));
+    CHECK(pipe(ends) == 0 && write(ends[1], bytes, 1) == 1);
+    CHECK(read(ends[0], bytes, 1) == 1); /* follows a folder */
 }
 
 static void jump(int number)

@@ -1,5 +1,6 @@
 /* Plants each kind of OpenMP wait, with two threads. A comment marks each line that the tests look for. */
 #include <omp.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -98,6 +99,37 @@ static NOINLINE void ordered(void)
     }
 }
 
+static NOINLINE void doacross(void)
+{
+#pragma omp parallel for ordered(1) schedule(static, 1) num_threads(2) /* doacross region */
+    for (int i = 0; i < 2; i++) {
+#pragma omp ordered depend(sink : i - 1)
+        held_work(i == 0 ? 3 * UNIT : 1);
+#pragma omp ordered depend(source)
+    }
+}
+
+static void *fork_once(void *unused)
+{
+#pragma omp parallel num_threads(1) /* short thread's region */
+    NO_TAIL_CALL();
+    return unused;
+}
+
+/* More threads than a process has teams. */
+static NOINLINE void churn(void)
+{
+    pthread_t thread;
+    for (int i = 0; i < 9000; i++)
+        CHECK(pthread_create(&thread, NULL, fork_once, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static NOINLINE void league(void)
+{
+#pragma omp teams num_teams(2)
+    light_work(1000);
+}
+
 static NOINLINE void tasks(void)
 {
 #pragma omp parallel num_threads(2) /* small tasks' region */
@@ -188,7 +220,8 @@ int run_part(const char *part)
         void (*run)(void);
     } parts[] = {{"barrier", barrier},  {"loop", loop},       {"critical", critical}, {"lock", lock},
                  {"tried", tried_lock}, {"ordered", ordered}, {"tasks", tasks},       {"taskwait", taskwait},
-                 {"counted", counted},  {"serial", serial},   {"left_out", left_out}};
+                 {"counted", counted},  {"serial", serial},   {"left_out", left_out}, {"doacross", doacross},
+                 {"churn", churn},      {"league", league}};
     for (int i = 0; i < 4 && strcmp(part, "imbalance") == 0; i++)
         imbalance();
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

@@ -78,6 +78,24 @@ void check_teams(call_through *host)
     check_members();
 }
 
+static omp_nest_lock_t nest_lock;
+
+void lock_by_tail_call(void);
+void lock_by_tail_call(void)
+{
+    omp_init_nest_lock(&nest_lock);
+    omp_set_nest_lock(&nest_lock);
+}
+
+/* The lock's owner must be the same to the runtime, whichever copy each call went to. */
+void check_lock(void);
+void check_lock(void)
+{
+    CHECK(omp_test_nest_lock(&nest_lock) == 2);
+    omp_unset_nest_lock(&nest_lock);
+    omp_unset_nest_lock(&nest_lock);
+}
+
 #ifdef WORK_IN_CONSTRUCTOR
 static void call(void (*function)(void))
 {

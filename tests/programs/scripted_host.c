@@ -30,6 +30,8 @@ int main(int count, char **arguments)
         if (strcmp(step, "run") == 0) {
             call(find(plugins[which], "region_by_tail_call"));
             call(find(plugins[which], "check_members"));
+            call(find(plugins[which], "lock_by_tail_call"));
+            call(find(plugins[which], "check_lock"));
             ((void (*)(__typeof__(call) *))find(plugins[which], "check_teams"))(call);
             printf("ran %s\n", arguments[i + 1]);
         } else if (strcmp(step, "close") == 0) {

@@ -15,6 +15,7 @@ static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static pthread_spinlock_t spin_lock;
 static pthread_barrier_t barrier;
 static sem_t semaphore;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 static volatile int started, done;
 static const char *part;
 
@@ -29,6 +30,12 @@ static NOINLINE void nap_with_lock(void)
     NO_TAIL_CALL();
 }
 
+static void initialize(void)
+{
+    started = 1;
+    held_work(3 * UNIT);
+}
+
 static void *holder(void *unused)
 {
     if (is("mutex") || is("convoy") || is("asleep") || is("deadlock"))
@@ -37,10 +44,18 @@ static void *holder(void *unused)
         pthread_rwlock_wrlock(&shared);
     if (is("spin"))
         pthread_spin_lock(&spin_lock);
+    if (is("once"))
+        pthread_once(&once, initialize);
     started = 1;
+    if (is("kept")) {
+        usleep(UNIT / 10);
+        pthread_mutex_lock(&mutex);
+        done = 1;
+        pthread_cond_signal(&condition);
+    }
     if (is("asleep"))
         nap_with_lock();
-    else
+    else if (!is("once"))
         held_work(3 * UNIT);
     while (is("deadlock"))
         other_work(UNIT / 100), held_work(UNIT);
@@ -48,7 +63,7 @@ static void *holder(void *unused)
         pthread_mutex_lock(&mutex);
     done = 1;
     pthread_cond_signal(&condition);
-    if (is("mutex") || is("convoy") || is("asleep") || is("condition"))
+    if (is("mutex") || is("convoy") || is("asleep") || is("condition") || is("kept"))
         pthread_mutex_unlock(&mutex);
     if (is("rwlock"))
         pthread_rwlock_unlock(&shared);
@@ -76,7 +91,9 @@ static NOINLINE void *victim(void *unused)
         sem_wait(&semaphore); /* waits for semaphore */
     if (is("barrier"))
         pthread_barrier_wait(&barrier); /* waits for barrier */
-    if (is("condition")) {
+    if (is("once"))
+        pthread_once(&once, initialize); /* waits for once */
+    if (is("condition") || is("kept")) {
         pthread_mutex_lock(&mutex);
         while (!done)
             pthread_cond_wait(&condition, &mutex); /* waits for condition */

@@ -53,6 +53,34 @@ PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_barrier_wait, (pthread_barrier_t * b
     WAIT_IN(CALL_THREAD_BARRIER, barrier, NEXT(pthread_barrier_wait)(barrier), true);
 }
 
+static __thread struct once {
+    void (*routine)(void);
+    pthread_once_t *control;
+} once __attribute__((tls_model("initial-exec")));
+
+/* The release has to be noted before the waiters wake. */
+static void run_once(void)
+{
+    struct once own = once;
+    own.routine();
+    release_note_if_awaited(own.control);
+}
+
+/* Of two threads that come in the same instant, the second's wait goes unrecorded. */
+PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_once, (pthread_once_t * control, void (*routine)(void)))
+{
+    enum { IN_PROGRESS = 1, DONE = 2 };
+    int state = __atomic_load_n(control, __ATOMIC_RELAXED);
+    if (state & DONE)
+        return NEXT(pthread_once)(control, routine);
+    if (state & IN_PROGRESS) {
+        WAIT_IN(CALL_ONCE, control, NEXT(pthread_once)(control, routine), true);
+    }
+    once.routine = routine;
+    once.control = control;
+    return NEXT(pthread_once)(control, run_once);
+}
+
 PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_join, (pthread_t handle, void **value))
 {
     WAIT_IN(CALL_THREAD_JOIN, handle, NEXT(pthread_join)(handle, value), result == 0);
@@ -84,9 +112,13 @@ PTHREAD_HOOK("GLIBC_2.31", int, pthread_clockjoin_np,
 }
 #endif
 
-/* C++ futures, latches and atomics wait here. Any other call is a tail call, as one of clone has to be. */
-GLIBC_ONLY_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
+/* C++ futures, latches and atomics wait here. */
+GLIBC_ONLY_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, ...))
 {
+    va_list rest;
+    va_start(rest, e);
+    long f = va_arg(rest, long);
+    va_end(rest);
     int operation = number == SYS_futex ? (int)b & FUTEX_CMD_MASK : -1;
     if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) {
         WAIT_IN(CALL_FUTEX, a, NEXT(syscall)(number, a, b, c, d, e, f), result == 0 || errno == EAGAIN);

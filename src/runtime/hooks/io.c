@@ -128,6 +128,13 @@ GLIBC_ONLY_HOOK(int, close, (int file))
     return result;
 }
 
+GLIBC_ONLY_HOOK(int, closedir, (DIR * folder))
+{
+    if (folder)
+        descriptors_forget((unsigned)dirfd(folder), (unsigned)dirfd(folder));
+    return NEXT(closedir)(folder);
+}
+
 GLIBC_ONLY_HOOK(int, dup2, (int source, int file))
 {
     int result = NEXT(dup2)(source, file);

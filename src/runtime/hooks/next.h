@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_RUNTIME_HOOKS_NEXT_H
 #define LOCKSTEP_RUNTIME_HOOKS_NEXT_H
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -10,6 +11,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -26,6 +28,8 @@
 
 #include "runtime/base/arch.h"
 
+/* A hook must name no parameter on the stack that a caller may leave out. The compiler would take that slot
+   as its own, and write over the caller's variables. Such parameters are read with va_arg. */
 #define HOOK __attribute__((visibility("default")))
 
 /* Only a reference to this version of the name reaches such a hook. So a user's library may have a `signal`
@@ -94,7 +98,7 @@ int _IO_proc_close(FILE *);
     X(__openat_2) X(__openat64_2) X(close) X(dup2) X(dup3) X(fopen) X(fopen64) X(freopen) X(freopen64) \
     X(_IO_file_read) X(_IO_file_write) X(_IO_file_close) X(_IO_proc_close) \
     X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(thrd_sleep) X(pause) X(poll) X(__poll_chk) X(select) \
-    X(epoll_wait) \
+    X(epoll_wait) X(closedir) X(pthread_once) \
     X(pthread_create) X(thrd_create) X(dlclose) X(_exit) X(quick_exit) X(daemon) X(pthread_sigqueue) \
     X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
     X(sigaction) X(signal) X(sysv_signal) X(pthread_sigmask) X(sigpending) X(sigtimedwait) X(sigsuspend) \

@@ -2,6 +2,8 @@
 #include "runtime/hooks/next.h"
 #include "runtime/hooks/stdio.h"
 #include "runtime/process/lifecycle.h"
+#include "runtime/trace/forks.h"
+#include "runtime/trace/names.h"
 
 /* Linked with -z initfirst, this runs before libc has set `environ`, so other constructors are sampled. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -30,6 +32,7 @@ HOOK void _Exit(int status)
 #if __GLIBC_PREREQ(2, 34)
 HOOK pid_t _Fork(void)
 {
+    tracing_before_fork();
     pid_t pid = NEXT(_Fork)();
     if (pid == 0)
         process_after_fork();
@@ -50,6 +53,7 @@ GLIBC_ONLY_HOOK(int, daemon, (int keep_directory, int keep_output))
 {
     process_mark_end(PROCESS_EXITED);
     int result = NEXT(daemon)(keep_directory, keep_output);
+    descriptors_forget(STDIN_FILENO, STDERR_FILENO);
     if (process_is_ours())
         store_status()->state = PROCESS_RUNNING;
     return result;

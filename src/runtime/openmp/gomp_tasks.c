@@ -44,8 +44,14 @@ static task_function *stub_for(task_function *body)
 /* Older compilers pass fewer arguments, and their flags then say that the rest are not to be read. */
 VERSIONED_HOOK("GOMP_2.0", void, GOMP_task,
                (task_function * body, void *data, void *copy, long size, long alignment, bool may_defer,
-                unsigned flags, void **depend, int priority, void *detach))
+                unsigned flags, ...))
 {
+    va_list rest;
+    va_start(rest, flags);
+    void **depend = va_arg(rest, void **);
+    int priority = va_arg(rest, int);
+    void *detach = va_arg(rest, void *);
+    va_end(rest);
     const struct openmp_library *library = GOMP_OF_BODY(body);
     if (library->is_libomp) {
         ompt_next_task = (uintptr_t)body;

@@ -1,4 +1,4 @@
-/* Hooks for libgomp's barriers, critical sections and locks. Under libomp each is a tail call, so that OMPT
+/* Hooks for libgomp's barriers and critical sections. Under libomp each is a tail call, so that OMPT
    sees the program's own return address. */
 #include "runtime/hooks/next.h"
 #include "runtime/openmp/exclusion.h"
@@ -114,27 +114,3 @@ VERSIONED_HOOK("GOMP_1.0", void, GOMP_ordered_end, (void))
         release_note(team_of_member());
     REAL(library, GOMP_ordered_end)();
 }
-
-#define LOCK_HOOKS(set, test, unset)                                     \
-    VERSIONED_HOOK("OMP_3.0", void, set, (void *lock))                   \
-    {                                                                    \
-        const struct openmp_library *library = GOMP_OF_CALLER();         \
-        if (library->is_libomp)                                          \
-            return REAL(library, set)(lock);                             \
-        if (((int (*)(void *))library->test)(lock))                      \
-            return;                                                      \
-        struct span span = wait_begin(CALL_OMP_LOCK, CALLER(), lock, 0); \
-        REAL(library, set)(lock);                                        \
-        wait_end(span, true);                                            \
-    }                                                                    \
-    VERSIONED_HOOK("OMP_3.0", void, unset, (void *lock))                 \
-    {                                                                    \
-        const struct openmp_library *library = GOMP_OF_CALLER();         \
-        if (!library->is_libomp)                                         \
-            release_note_if_awaited(lock);                               \
-        REAL(library, unset)(lock);                                      \
-    }
-LOCK_HOOKS(omp_set_lock, omp_test_lock, omp_unset_lock)
-LOCK_HOOKS(omp_set_lock_, omp_test_lock_, omp_unset_lock_)
-LOCK_HOOKS(omp_set_nest_lock, omp_test_nest_lock, omp_unset_nest_lock)
-LOCK_HOOKS(omp_set_nest_lock_, omp_test_nest_lock_, omp_unset_nest_lock_)

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "format/hash.h"
+#include "runtime/base/dynamic.h"
 #include "runtime/hooks/next.h"
+#include "runtime/trace/registry.h"
 #include "runtime/unwind/loader.h"
 
 #define MOST_LIBRARIES 64
@@ -90,18 +92,11 @@ static const struct openmp_library *library_in(enum openmp_interface interface, 
 #define LOOK_UP(name) library->name = dlsym(scope ? scope : handle, #name);
     OPENMP_FUNCTIONS(LOOK_UP)
     library->is_libomp = owner_of(library->__kmpc_fork_call) == owner;
+    registry_note(library->is_libomp ? 0 : TRACE_SEES_OPENMP);
     for (size_t i = 0; i < MOST_LIBRARIES; i++)
         if (atomic_compare_exchange_strong(&libraries[i], &(const struct openmp_library *){NULL}, library))
             break;
     return library;
-}
-
-static uintptr_t dynamic_value(const struct link_map *link, int64_t tag, bool is_address)
-{
-    for (const ElfW(Dyn) *entry = link->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag) /* the loader relocates these only where it can write */
-            return entry->d_un.d_val + (is_address && entry->d_un.d_val < link->l_addr ? link->l_addr : 0);
-    return 0;
 }
 
 static bool is_of_interface(enum openmp_interface interface, const char *name)
@@ -116,11 +111,11 @@ static const struct link_map *bound_owner(enum openmp_interface interface, const
                                           bool *calls_any)
 {
     static const int64_t tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_value(link, DT_SYMTAB, true);
-    const char *names = (const char *)dynamic_value(link, DT_STRTAB, true);
+    const ElfW(Sym) *symbols = dynamic_table(link, DT_SYMTAB);
+    const char *names = dynamic_table(link, DT_STRTAB);
     for (size_t table = 0; symbols && names && table < 2; table++) {
-        const ElfW(Rela) *relocations = (const ElfW(Rela) *)dynamic_value(link, tables[table][0], true);
-        size_t count = relocations ? dynamic_value(link, tables[table][1], false) / sizeof *relocations : 0;
+        const ElfW(Rela) *relocations = dynamic_table(link, tables[table][0]);
+        size_t count = relocations ? dynamic_number(link, tables[table][1]) / sizeof *relocations : 0;
         for (size_t i = 0; i < count; i++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
             if (symbol == symbols || symbol->st_shndx != SHN_UNDEF ||
@@ -152,9 +147,11 @@ static const struct openmp_library *look_up(enum openmp_interface interface, con
     struct loaded_object global;
     void *function = dlsym(RTLD_NEXT, probes[interface]);
     bool has_global = function && loader_find((uintptr_t)function, NULL, &global);
-    if (has_global && global.permanent)
-        return openmp_permanent[interface] = library_in(interface, global.link, RTLD_NEXT);
-    const struct openmp_library *library = library_in(interface, bound, NULL);
+    bool is_permanent = has_global && global.permanent;
+    const struct openmp_library *library =
+        is_permanent ? library_in(interface, global.link, RTLD_NEXT) : library_in(interface, bound, NULL);
+    if (is_permanent)
+        openmp_permanent[interface] = library;
     if (!library && has_global)
         library = library_in(interface, global.link, NULL);
     for (const struct link_map *at = link; at && !library; at = at->l_prev)
@@ -164,11 +161,14 @@ static const struct openmp_library *look_up(enum openmp_interface interface, con
     return library;
 }
 
-static const struct openmp_library *library_of_present_region(void)
+static const struct openmp_library *any_known(enum openmp_interface interface, bool in_its_region)
 {
-    for (size_t i = 0; i < MOST_LIBRARIES && libraries[i]; i++)
-        if (libraries[i]->omp_get_level && ASK(libraries[i], omp_get_level) > 0)
-            return libraries[i];
+    for (size_t i = 0; i < MOST_LIBRARIES && libraries[i]; i++) {
+        const struct openmp_library *library = libraries[i];
+        if (probe_of(library, interface) &&
+            (!in_its_region || (library->omp_get_level && ASK(library, omp_get_level) > 0)))
+            return library;
+    }
     return NULL;
 }
 
@@ -183,17 +183,19 @@ const struct openmp_library *openmp_find(enum openmp_interface interface, uintpt
     bool calls_any = false;
     const struct link_map *bound = NULL;
     if (!library && loader_find(code, NULL, &object)) {
-        bound = bound_owner(interface, object.link, &calls_any);
+        calls_any =
+            known_library(interface, object.link) != NULL; /* a runtime may call itself through a hook */
+        bound = calls_any ? object.link : bound_owner(interface, object.link, &calls_any);
         library = calls_any ? known_library(interface, bound) : &no_caller_of_its_own;
         if (library)
             remember(interface, object.code, library);
         if (library && calls_any)
             return library;
     }
-    if (!is_outlined && !bound && (library = library_of_present_region()))
+    if (!is_outlined && !bound && (library = any_known(interface, true)))
         return library;
-    if (!calls_any && !is_outlined && libraries[0])
-        return libraries[0];
+    if (!calls_any && !is_outlined && (library = any_known(interface, false)))
+        return library;
     int saved_errno = errno;
     library = look_up(interface, object.link, bound);
     dlerror();

@@ -25,7 +25,8 @@
     X(omp_set_lock) X(omp_test_lock) X(omp_unset_lock) X(omp_set_lock_) X(omp_test_lock_) X(omp_unset_lock_) \
     X(omp_set_nest_lock) X(omp_test_nest_lock) X(omp_unset_nest_lock) X(omp_set_nest_lock_) \
     X(omp_test_nest_lock_) X(omp_unset_nest_lock_) X(omp_get_thread_num) X(omp_get_num_threads) \
-    X(omp_get_level) X(__kmpc_fork_call) X(__kmpc_omp_task_alloc)
+    X(omp_get_level) X(__kmpc_fork_call) X(__kmpc_omp_task_alloc) X(__kmpc_doacross_wait) X(GOMP_doacross_wait) \
+    X(GOMP_doacross_ull_wait)
 // clang-format on
 
 #define OPENMP_MEMBER(name) void *name; // NOLINT(bugprone-macro-parentheses)

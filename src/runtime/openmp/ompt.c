@@ -24,6 +24,11 @@ static __thread struct {
 
 static struct address_range runtime_code;
 
+static uintptr_t users_address(const void *code)
+{
+    return range_holds(runtime_code, (uintptr_t)code) ? 0 : (uintptr_t)code;
+}
+
 void *ompt_before_fork_call(uintptr_t body)
 {
     ompt_next_body = body;
@@ -44,7 +49,9 @@ static void on_parallel_begin(union ompt_data *task, const void *frame, union om
     (void)task, (void)frame, (void)threads;
     uintptr_t body = ompt_next_body;
     ompt_next_body = 0;
-    struct team *team = flags & OMPT_PARALLEL_LEAGUE ? NULL : team_fork(CALLER(), (void *)body, NULL, NULL);
+    /* Each team of a league starts with a region that is the runtime's own. */
+    bool is_programs = !(flags & OMPT_PARALLEL_LEAGUE) && (body || users_address(code));
+    struct team *team = !is_programs ? NULL : team_fork(CALLER(), (void *)body, NULL, NULL);
     if (team)
         team->runtime_note = (uintptr_t)code;
     parallel->value = team ? team->ticket : 0;
@@ -62,8 +69,12 @@ static void on_implicit_task(int endpoint, union ompt_data *parallel, union ompt
                              unsigned number, int flags)
 {
     (void)task;
-    if (endpoint == OMPT_SCOPE_BEGIN && (flags & OMPT_TASK_IMPLICIT) && parallel && parallel->value)
+    if (endpoint != OMPT_SCOPE_BEGIN)
+        return;
+    if ((flags & OMPT_TASK_IMPLICIT) && parallel && parallel->value)
         team_member_begins(parallel->value, number, size);
+    else if (number > 0) /* a worker goes to a team that is not recorded */
+        team_worker_ends();
 }
 
 /* The innermost span, if it is of this call and was begun for this task. */
@@ -77,11 +88,6 @@ ALWAYS_INLINE struct span innermost(enum call call, const void *task)
     return top && top->call == call && (!task || notes->task == task)
                ? (struct span){tracer->stack->depth, notes->serial}
                : NO_SPAN;
-}
-
-static uintptr_t users_address(const void *code)
-{
-    return range_holds(runtime_code, (uintptr_t)code) ? 0 : (uintptr_t)code;
 }
 
 static void begin_team_wait(enum call call, const void *task, const void *code)
@@ -209,8 +215,7 @@ static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, u
         pending.span = construct_begin(call_of_mutex(kind), (struct caller){users_address(code), OWN_FRAME()},
                                        pending.object, pending.request.holder);
     } else if (pending.request.must_wait) {
-        pending.since = trace_clock_now();
-        current_tracer->may_wait_for_lock = true;
+        pending.since = construct_may_begin();
     }
 }
 
@@ -221,19 +226,11 @@ static void on_mutex_acquired(int kind, uint64_t lock, const void *code)
     pending.object = NULL;
     exclusion_granted(pending.request);
     wait_end(pending.span, true);
-    struct tracer *tracer = pending.request.must_wait ? tracer_claim(OWN_FRAME()) : NULL;
-    if (!tracer)
-        return;
-    struct moment now = tracer_now(tracer);
-    tracer->may_wait_for_lock = false;
-    if (!tracer_is_waiting(tracer)) {
-        struct site_record *site = construct_site(tracer, call_of_mutex(kind), users_address(code));
-        span_leave(
-            tracer,
-            span_enter(tracer, site, tracer_in_order(tracer, pending.since), lock, pending.request.holder),
-            now, 0);
-    }
-    tracer_unclaim(tracer);
+    /* A request that could not be counted in shows only by its length whether it waited. */
+    if (pending.request.must_wait)
+        construct_has_ended(call_of_mutex(kind), (struct caller){users_address(code), OWN_FRAME()},
+                            pending.since, pending.request.entry ? 0 : TICKS_OF_A_WAIT, (const void *)lock,
+                            pending.request.holder);
 }
 
 static void on_mutex_released(int kind, uint64_t lock, const void *code)
@@ -259,6 +256,7 @@ static int initialize(ompt_lookup *lookup, int device, union ompt_data *data)
         return 0;
     if (loader_find((uintptr_t)set_callback, NULL, &runtime) && !(runtime.flags & MODULE_EXECUTABLE))
         runtime_code = runtime.code;
+    registry_note(TRACE_SEES_OPENMP);
     set_callback(OMPT_PARALLEL_BEGIN, on_parallel_begin);
     set_callback(OMPT_PARALLEL_END, on_parallel_end);
     set_callback(OMPT_IMPLICIT_TASK, on_implicit_task);

@@ -15,6 +15,7 @@
 #include "runtime/process/held_signals.h"
 #include "runtime/process/mask_view.h"
 #include "runtime/process/signal_stack.h"
+#include "runtime/trace/forks.h"
 #include "runtime/trace/teams.h"
 #include "runtime/trace/waits.h"
 
@@ -34,6 +35,7 @@ static struct {
     struct settings settings;
     pthread_key_t exit_key;
     bool has_exit_key;
+    bool is_untraced;
     atomic_uint threads_created;
     const char *runtime_path;
     char directory[PATH_MAX];
@@ -107,7 +109,8 @@ static bool open_process_file(uint32_t flags)
     process.pid = (pid_t)record.pid;
     process.threads_created = 0;
     bool opened = store_open(process.directory, &record);
-    tracing_start(&process.settings, process.pid);
+    if (!process.is_untraced)
+        tracing_start(&process.settings, process.pid);
     return opened;
 }
 
@@ -129,9 +132,11 @@ static uint64_t enter_thread(struct thread *thread, uint64_t mask, struct addres
     if (process.has_exit_key)
         pthread_setspecific(process.exit_key, (void *)1);
     sampler_begin(&thread->sampler, stack, first_frame);
-    tracer_begin(&thread->sampler.tracer,
-                 (struct tracer_setup){&thread->sampler.unwinder, &thread->sampler.stack,
-                                       thread->signal_stack, thread->sampler.log.thread, thread->tid});
+    if (!process.is_untraced)
+        tracer_begin(&thread->sampler.tracer,
+                     (struct tracer_setup){&thread->sampler.unwinder, &thread->sampler.stack,
+                                           thread->signal_stack, &thread->program_signal_stack,
+                                           thread->sampler.log.thread, thread->tid});
     current_thread = thread;
     if (held_signal_waits(thread))
         held_signal_remind(thread);
@@ -237,6 +242,7 @@ void process_after_fork(void)
     actions_after_fork();
     held_signals_after_fork();
     threads_after_fork();
+    process.is_untraced |= !tracing_after_fork();
     open_process_file(PROCESS_FORKED);
     const struct unwinder *parents = current_thread ? &current_thread->sampler.unwinder : NULL;
     uint64_t opened = parents ? begin_first_thread(mask & ~SAMPLE_BIT, parents->stack, parents->first_frame)
@@ -258,7 +264,8 @@ void process_mark_end(enum process_state state)
     uint64_t mask = mask_block_all();
     struct status_record *status = store_status();
     threads_visit_running(settle, NULL);
-    trace_clock_take_reading();
+    if (registry->enabled)
+        trace_clock_take_reading();
     status->exec_thread_cpu_ns = clock_read_ns(clock_of_thread(0, CPU_EXACT));
     status->cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     status->end_ns = store_time_ns(clock_now_ns());
@@ -302,7 +309,7 @@ static void register_callbacks(void)
     create_exit_key();
     /* Registered first and for no library, it runs after every other handler and destructor. */
     at_exit(on_exit_handler, NULL, NULL);
-    pthread_atfork(NULL, NULL, process_after_fork);
+    pthread_atfork(tracing_before_fork, NULL, process_after_fork);
 }
 
 static bool read_settings(char **environment)

@@ -87,6 +87,9 @@ static long grow(struct backing_file *file, long descriptor, uint64_t start, uin
     if (address < 0)
         return address;
     SYS(SYS_madvise, address, size - offset, MADV_DONTFORK);
+    if (file->mapping_count < MAPPINGS_REMEMBERED)
+        file->mappings[file->mapping_count++] =
+            (struct address_range){(uintptr_t)address, (uintptr_t)address + size - offset};
     file->base = (uintptr_t)address - offset;
     file->size = size;
     return 0;
@@ -151,7 +154,7 @@ bool backing_file_create(struct backing_file *file, const char *directory, const
     SYS(SYS_fstat, descriptor, &status);
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    file->size = file->retry_at_ns = 0;
+    file->size = file->retry_at_ns = file->mapping_count = 0;
     /* The first mapping keeps this lock until the image ends, which tells readers that it still runs. */
     SYS(SYS_flock, descriptor, LOCK_EX | LOCK_NB);
     bool mapped = grow(file, descriptor, 0, sizeof(struct file_header)) == 0;
@@ -165,4 +168,13 @@ void backing_file_abandon(struct backing_file *file)
     if (is_same_file(file, file->descriptor))
         SYS(SYS_close, file->descriptor);
     file->descriptor = -1;
+}
+
+/* Without MAP_FIXED, this takes no place that is in use. */
+void backing_file_leave_stand_ins(const struct backing_file *file)
+{
+    for (const struct address_range *range = file->mappings; range < file->mappings + file->mapping_count;
+         range++)
+        SYS(SYS_mmap, range->low, range->high - range->low, PROT_READ | PROT_WRITE,
+            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }

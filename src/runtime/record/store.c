@@ -128,6 +128,11 @@ bool store_open(const char *directory, const struct process_record *process)
     return store.status != NULL;
 }
 
+void store_leave_stand_ins(void)
+{
+    backing_file_leave_stand_ins(&store.file);
+}
+
 bool store_is_open(void)
 {
     return store.status != NULL;

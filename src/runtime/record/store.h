@@ -9,6 +9,8 @@
 
 /* Creates this image's file. In a forked child it first lets go of the parent's. */
 bool store_open(const char *directory, const struct process_record *process);
+/* Before that, for a child that may still write through pointers into its parent's file. */
+void store_leave_stand_ins(void);
 
 bool store_is_open(void);
 /* Without a file this is a record in memory. */

@@ -11,7 +11,7 @@
 
 void account_create(struct account *account, uint32_t thread, uint64_t time_ns)
 {
-    *account = (struct account){.unrecorded = {.start_ns = time_ns}};
+    *account = (struct account){.unrecorded = {.start_ns = time_ns}, .thread = thread};
     SYS(SYS_prctl, PR_GET_NAME, account->unrecorded.name);
     account->record =
         store_add_live_record(BLOCK_THREAD, thread, &account->unrecorded, sizeof account->unrecorded, "");
@@ -44,15 +44,15 @@ void account_open(struct account *account, bool late)
     record->tick_begin_ns = record->tick_end_ns;
 }
 
-static void note_affinity(struct account *account, uint32_t thread)
+static void note_affinity(struct account *account, pid_t tid)
 {
     struct affinity_record now = {0};
-    if (SYS(SYS_sched_getaffinity, 0, sizeof now.cores, now.cores) <= 0)
+    if (SYS(SYS_sched_getaffinity, tid, sizeof now.cores, now.cores) <= 0)
         return;
     if (account->affinity)
         *account->affinity = now;
     else
-        account->affinity = store_add_live_record(BLOCK_AFFINITY, thread, &now, sizeof now, "");
+        account->affinity = store_add_live_record(BLOCK_AFFINITY, account->thread, &now, sizeof now, "");
 }
 
 void account_update(struct account *account, struct sample_log *log, uint64_t time_ns)
@@ -62,7 +62,7 @@ void account_update(struct account *account, struct sample_log *log, uint64_t ti
     if (unlogged_ns < LOG_EVERY_NS)
         return;
     SYS(SYS_prctl, PR_GET_NAME, account->record->name);
-    note_affinity(account, log->thread);
+    note_affinity(account, 0);
     if (sample_log_add_cpu(log, time_ns, unlogged_ns / NS_PER_US))
         account->logged_cpu_ns += unlogged_ns / NS_PER_US * NS_PER_US;
 }
@@ -70,6 +70,7 @@ void account_update(struct account *account, struct sample_log *log, uint64_t ti
 void account_close(struct account *account)
 {
     read_clocks(account, 0);
+    note_affinity(account, 0);
     SYS(SYS_prctl, PR_GET_NAME, account->record->name);
     account->record->flags &= ~(uint32_t)THREAD_ACCOUNT_OPEN;
 }
@@ -80,6 +81,7 @@ void account_settle(struct account *account)
     char path[64] = "/proc/self/task/";
     char name[THREAD_NAME_SIZE + 1] = {0};
     read_clocks(account, (pid_t)record->tid);
+    note_affinity(account, (pid_t)record->tid);
     if (record->tid == SYS(SYS_gettid)) {
         SYS(SYS_prctl, PR_GET_NAME, record->name);
         return;

@@ -9,7 +9,8 @@ struct account {
     struct thread_record unrecorded; /* stands in when the file has no room */
     uint64_t weight_ns[SOURCE_COUNT];
     uint64_t logged_cpu_ns;
-    struct affinity_record *affinity; /* NULL until the thread has proved busy */
+    struct affinity_record *affinity; /* NULL until the thread has proved busy, or ends */
+    uint32_t thread;
 };
 
 /* Called by the thread's creator, so that even a thread which never gets to run is counted. */

@@ -6,7 +6,7 @@
 #include "format/records.h"
 #include "format/varint.h"
 
-#define EVENT_MAX_SIZE (4 * VARINT_MAX_SIZE)
+#define EVENT_MAX_SIZE ((size_t)4 * VARINT_MAX_SIZE)
 
 /* All zeros keeps no events. */
 struct event_log {

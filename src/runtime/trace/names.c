@@ -94,7 +94,6 @@ static bool complete_path(const struct naming *naming, char *path)
     const struct name *folder = descriptor_has_name(naming->folder)
                                     ? registry->name_by_id[registry->descriptor_names[naming->folder]]
                                     : NULL;
-    path[0] = '\0';
     if (!given || !given[0] || strncmp(given, "../", 3) == 0)
         return false;
     if (given[0] != '/' && folder && folder->text[0] == '/')
@@ -111,6 +110,7 @@ static void name_descriptor(void *argument)
 {
     struct naming *naming = argument;
     char path[PATH_MAX];
+    path[0] = path[1] = '\0';
     if (!complete_path(naming, path) && !read_path(naming->descriptor, path))
         return;
     /* The kernel numbers each pipe and socket, which would tell the user nothing. */

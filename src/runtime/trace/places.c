@@ -8,7 +8,9 @@
 #define MOST_DEEP_PLACES 8192
 #define MOST_PLACES 32768
 #define MOST_OWN_FRAMES 16
-#define LONGEST_SEARCH 256
+#define LONGEST_SEARCH 1024
+/* With more stacks than this behind one call, the next end where they recur. */
+#define CROWD 32
 
 struct shortcut_key {
     uintptr_t return_address;
@@ -36,6 +38,7 @@ struct search {
     struct caller caller;
     struct shortcut_key key;
     unsigned depth;
+    bool is_crowded;
     const struct place *found;
 };
 
@@ -90,6 +93,14 @@ static void add_shortcut(const struct search *search, const uintptr_t *slots, si
     atomic_store_explicit(bucket, shortcut, memory_order_release);
 }
 
+static bool recurs(const uint64_t *frames, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (frames[i] == frames[count])
+            return true;
+    return false;
+}
+
 /* Leaves the frames from the hook's caller outwards at `*first` of the scratch stack, and gives how many of
    them lie on this stack in a row. A signal handler's stack ends at the signal. */
 static unsigned unwind_from_caller(const struct search *search, unsigned *first)
@@ -103,7 +114,8 @@ static unsigned unwind_from_caller(const struct search *search, unsigned *first)
         ++*first;
     unsigned end = *first;
     while (end < stack->depth && end - *first < search->depth && frame_module(stack->frames[end]) != 0 &&
-           slots[end] >= slots[*first] && range_holds(tracer->own_stack, slots[end]))
+           slots[end] >= slots[*first] && range_holds(tracer->own_stack, slots[end]) &&
+           !(search->is_crowded && end > *first && recurs(stack->frames + *first, end - *first - 1)))
         end++;
     if (end < stack->depth && frame_module(stack->frames[end]) != 0)
         stack->frames[end] = MARKER_CUT_TOO_DEEP;
@@ -158,10 +170,11 @@ const struct place *place_of(struct tracer *tracer, struct caller caller, enum p
     struct shortcut_key key = {caller.return_address, body, outer, unwinds ? (uint32_t)stack_used : 0,
                                atomic_load_explicit(&loader_generation, memory_order_relaxed)};
     const struct shortcut *shortcut = atomic_load_explicit(bucket_of(&key), memory_order_acquire);
-    for (unsigned tried = 0; shortcut && tried < LONGEST_SEARCH; shortcut = shortcut->next, tried++)
+    unsigned tried = 0;
+    for (; shortcut && tried < LONGEST_SEARCH; shortcut = shortcut->next, tried++)
         if (shortcut_fits(shortcut, &key, caller.frame))
             return shortcut->place;
-    struct search search = {tracer, caller, key, depth, NULL};
+    struct search search = {tracer, caller, key, depth, tried >= CROWD, NULL};
     tracer_call_aside(tracer, search_slowly, &search);
     return search.found;
 }

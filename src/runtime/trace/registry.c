@@ -2,7 +2,10 @@
 
 #include "runtime/record/store.h"
 
-#define MAPPING_SIZE ((size_t)16 << 20)
+#define MAPPING_SIZE sizeof(struct registry)
+#define MOST_ALLOCATED ((size_t)64 << 20)
+#define MOST_IF_OPTIONAL ((size_t)16 << 20)
+#define ALLOCATION_STEP ((size_t)128 << 10)
 #define ALIGNMENT ((size_t)64)
 
 static struct registry turned_off;
@@ -13,7 +16,7 @@ static struct registry *map_registry(void)
     struct registry *mapped = sys_allocate(MAPPING_SIZE);
     if (!mapped)
         return &turned_off;
-    SYS(SYS_madvise, mapped, MAPPING_SIZE, MADV_NOHUGEPAGE);
+
     if (SYS(SYS_madvise, mapped, MAPPING_SIZE, MADV_WIPEONFORK) == 0)
         return mapped;
     SYS(SYS_munmap, mapped, MAPPING_SIZE);
@@ -30,7 +33,7 @@ void registry_start(pid_t pid, uint32_t flags, uint64_t event_bytes)
         SYS(SYS_madvise, registry, MAPPING_SIZE, MADV_DONTNEED);
     struct trace_record record = {.flags = flags};
     registry->pid = pid;
-    registry->allocated = sizeof *registry;
+
     registry->events.limit = event_bytes;
     registry->record = store_add_live_record(BLOCK_TRACE, 0, &record, sizeof record, "");
     registry->enabled = registry->record != NULL;
@@ -38,12 +41,19 @@ void registry_start(pid_t pid, uint32_t flags, uint64_t event_bytes)
 
 void *registry_allocate(size_t size, bool optional)
 {
-    size_t start = registry->allocated;
-    size_t end = (start + size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
-    if (end > (optional ? MAPPING_SIZE / 4 * 3 : MAPPING_SIZE))
+    struct address_range *spare = &registry->spare;
+    size = (size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+    if (registry->allocated + size > (optional ? MOST_IF_OPTIONAL : MOST_ALLOCATED))
         return NULL;
-    registry->allocated = end;
-    return (char *)registry + start;
+    if (spare->high - spare->low < size) {
+        uintptr_t step = (uintptr_t)sys_allocate(ALLOCATION_STEP);
+        if (!step)
+            return NULL;
+        *spare = (struct address_range){step, step + ALLOCATION_STEP};
+    }
+    registry->allocated += size;
+    spare->low += size;
+    return (void *)(spare->low - size);
 }
 
 void registry_note(uint32_t flags)

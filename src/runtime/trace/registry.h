@@ -8,6 +8,7 @@
 #include "format/records.h"
 #include "format/trace.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/memory.h"
 
 #define PLACE_BUCKETS 4096
 #define SHORTCUT_BUCKETS 4096
@@ -31,6 +32,7 @@ struct event_budget {
     struct block_header *newest;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): every hook reads the first cache line
 struct registry {
     bool enabled;
     pid_t pid;
@@ -39,6 +41,7 @@ struct registry {
     /* For adding to anything below. Lists only grow, at their heads, so reading needs no lock. */
     _Alignas(64) struct lock lock;
     size_t allocated;
+    struct address_range spare;
     uint32_t place_count;
     uint32_t team_count;
     uint32_t name_counts[NAME_KIND_COUNT];
@@ -57,8 +60,8 @@ extern struct registry *registry;
 /* For a new image, or a forked child. Tracing stays off if anything is missing. */
 void registry_start(pid_t pid, uint32_t flags, uint64_t event_bytes);
 
-/* Zeroed memory for the life of the image, or NULL. The caller holds the lock. What can be done without is
-   `optional`, and may not take the last of it. */
+/* Up to some kilobytes of zeroed memory for the life of the image, or NULL. The caller holds the lock. What
+   can be done without is `optional`, and may not take the last of it. */
 void *registry_allocate(size_t size, bool optional);
 
 /* Sets flags of the trace record. */

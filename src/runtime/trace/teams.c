@@ -3,17 +3,23 @@
 #include "runtime/base/mask.h"
 #include "runtime/record/store.h"
 
+struct team *teams_by_id[MOST_TEAMS + 1];
+
 static struct team *create_team(void)
 {
     static const struct team_record empty;
     uint64_t mask = mask_block_all();
     lock_acquire(&registry->lock);
-    struct team_record *record = store_add_live_record(BLOCK_TEAM, 0, &empty, sizeof empty, "");
+    struct team_record *record = registry->team_count < MOST_TEAMS
+                                     ? store_add_live_record(BLOCK_TEAM, 0, &empty, sizeof empty, "")
+                                     : NULL;
     struct team *team = record ? registry_allocate(sizeof *team, false) : NULL;
     if (team) {
         team->record = record;
         team->id = record->id = ++registry->team_count;
+        teams_by_id[team->id] = team;
     } else {
+        registry->team_count = record ? MOST_TEAMS : registry->team_count;
         registry_note(TRACE_LOST_BLOCK);
     }
     lock_release(&registry->lock);
@@ -62,7 +68,7 @@ static void issue_ticket(struct team *team, struct fork wanted)
         fork->runtime != wanted.runtime || fork->team != team || fork->turn_high != wanted.turn_high ||
         fork->previous_end_high != wanted.previous_end_high)
         *fork = wanted;
-    uint64_t index = (uint64_t)(fork - (const struct fork *)registry);
+    uint64_t index = team->id * FORKS_REMEMBERED + (uint64_t)(fork - team->forks);
     team->ticket = (index << TICKET_TURN_BITS | turn_low) << TICKET_END_BITS | end_low;
 }
 
@@ -117,9 +123,9 @@ ALWAYS_INLINE void leave_last_region(struct tracer *tracer, uint64_t ticket, str
         return;
     }
     const struct open_span *closing = ledger_top(tracer->stack);
-    const struct fork *next = fork_of_ticket(ticket);
+    const struct fork *next = ticket ? fork_of_ticket(ticket) : NULL;
     struct moment end = {now.ticks, closing->flags & SPAN_COUNTS};
-    if (ticket && next->team == team_of_closing(tracer) && turn_of_ticket(ticket) == closing->turn + 1)
+    if (next && next->team == team_of_closing(tracer) && turn_of_ticket(ticket) == closing->turn + 1)
         end.ticks = next->previous_end_high + low_bits(ticket, TICKET_END_BITS);
     else
         team_has_ended(team_of_closing(tracer)->record, closing, &end.ticks);
@@ -180,12 +186,19 @@ struct span team_member_begins(uint64_t ticket, uint32_t number, uint32_t size)
     return member;
 }
 
+/* Then a barrier is no wait. */
+static bool is_alone(const struct span_notes *member)
+{
+    return member->site->detail == 0 && member->team->size == 1;
+}
+
 void team_member_arrives(struct span member)
 {
     struct tracer *tracer = tracer_claim(OWN_FRAME());
     if (!tracer)
         return;
-    if (span_is_open(tracer, member) && member.depth == tracer->stack->depth) {
+    if (span_is_open(tracer, member) && member.depth == tracer->stack->depth &&
+        !is_alone(&tracer->notes[member.depth - 1])) {
         const struct span_notes *notes = &tracer->notes[member.depth - 1];
         struct site_record *site = notes->site + (CALL_CLOSING - CALL_MEMBER);
         if (span_push(tracer, site, CALL_CLOSING, tracer_now(tracer), EVENT_ENTER, 0, 0).depth) {
@@ -230,7 +243,7 @@ void team_join(struct team *team)
     tracer_unclaim(tracer);
 }
 
-struct site_record *construct_site(struct tracer *tracer, enum call call, uintptr_t return_address)
+static struct site_record *construct_site(struct tracer *tracer, enum call call, uintptr_t return_address)
 {
     const struct span_notes *top = tracer_top_notes(tracer);
     const struct place *place =
@@ -244,12 +257,40 @@ struct span construct_begin(enum call call, struct caller caller, const void *ob
     if (!tracer)
         return NO_SPAN;
     struct span span = NO_SPAN;
-    if (!tracer_is_waiting(tracer)) {
+    const struct open_span *top = ledger_top(tracer->stack);
+    bool has_company = top && top->member && !is_alone(&tracer->notes[top->member - 1]);
+    if (!tracer_is_waiting(tracer) && (has_company || (call != CALL_OMP_BARRIER && call != CALL_ORDERED))) {
         struct site_record *site = construct_site(tracer, call, caller.return_address);
         span = span_enter(tracer, site, tracer_now(tracer), (uintptr_t)object, holder);
     }
     tracer_unclaim(tracer);
     return span;
+}
+
+struct moment construct_may_begin(void)
+{
+    if (current_tracer)
+        current_tracer->may_wait_for_lock = true;
+    return trace_clock_now();
+}
+
+void construct_has_ended(enum call call, struct caller caller, struct moment since, uint64_t least_ticks,
+                         const void *object, uint32_t holder)
+{
+    if (current_tracer)
+        current_tracer->may_wait_for_lock = false;
+    struct moment now = trace_clock_now();
+    struct tracer *tracer =
+        ticks_between(since.ticks, now.ticks) >= least_ticks ? tracer_claim(caller.frame) : NULL;
+    if (!tracer)
+        return;
+    if (!tracer_is_waiting(tracer)) {
+        struct site_record *site = construct_site(tracer, call, caller.return_address);
+        struct span span =
+            span_enter(tracer, site, tracer_in_order(tracer, since), (uintptr_t)object, holder);
+        span_leave(tracer, span, tracer_in_order(tracer, now), 0);
+    }
+    tracer_unclaim(tracer);
 }
 
 struct span task_enter(struct tracer *tracer, const struct place *place, bool resumed)

@@ -6,6 +6,7 @@
 #include "runtime/trace/places.h"
 
 #define FORKS_REMEMBERED 32
+#define MOST_TEAMS 8191
 
 /* A region as its workers see it. Each cache line that passes from one core to another would cost as much as
    all the rest. So this changes seldom, and what changes with each fork is in a ticket: a word that goes to
@@ -28,7 +29,7 @@ struct fork {
 struct team {
     struct fork forks[FORKS_REMEMBERED]; /* by place */
     struct team_record *record;
-    _Alignas(64) uint64_t ticket;
+    uint64_t ticket;
     uint64_t id;
     uint64_t turn;
     uint64_t last_end;
@@ -39,9 +40,12 @@ struct team {
     uintptr_t runtime_note; /* for the wrapper of the runtime */
 };
 
+extern struct team *teams_by_id[MOST_TEAMS + 1];
+
 static inline const struct fork *fork_of_ticket(uint64_t ticket)
 {
-    return (const struct fork *)registry + (ticket >> (TICKET_TURN_BITS + TICKET_END_BITS));
+    uint64_t index = ticket >> (TICKET_TURN_BITS + TICKET_END_BITS);
+    return &teams_by_id[index / FORKS_REMEMBERED]->forks[index % FORKS_REMEMBERED];
 }
 
 /* Without a team the region goes unrecorded, and the rest must not be called for it. All but the caller are
@@ -56,15 +60,20 @@ struct team *team_innermost(void);
 /* The innermost one that this thread is a member of, or NULL. */
 const struct team *team_of_member(void);
 
-/* Before a thread ends. */
+/* Ends its last region and its being idle, as before its thread ends. */
 void team_worker_ends(void);
 /* Whether the innermost span is the closing barrier of a region that is over. */
 bool team_worker_is_idle(const struct tracer *tracer);
 
-/* For a construct inside a region, whose return address is in the user's code. The claim is held. */
-struct site_record *construct_site(struct tracer *tracer, enum call call, uintptr_t return_address);
-/* A wait at such a construct. `object` may be NULL. */
+/* A wait at a construct inside a region, whose return address is in the user's code. `object` may be NULL. */
 struct span construct_begin(enum call call, struct caller caller, const void *object, uint32_t holder);
+/* For a wait that cannot be told from a success until it is over. The first marks the samples meanwhile. The
+   second records it, unless it was shorter than `least_ticks`. */
+struct moment construct_may_begin(void);
+void construct_has_ended(enum call call, struct caller caller, struct moment since, uint64_t least_ticks,
+                         const void *object, uint32_t holder);
+/* More than a call takes that does not wait. */
+#define TICKS_OF_A_WAIT 256
 
 /* The claim is held. */
 struct span task_enter(struct tracer *tracer, const struct place *place, bool resumed);

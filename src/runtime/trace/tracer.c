@@ -11,27 +11,36 @@
 /* More than a blocking call of libc uses, with a signal handler on top. */
 #define DEEPEST_CALL ((uintptr_t)64 << 10)
 
+/* A handler runs at least this far below the code that it interrupts. */
+#define SMALLEST_SIGNAL_FRAME 1024
+
 __thread struct tracer *current_tracer __attribute__((tls_model("initial-exec")));
+
+static uint32_t epoch; /* counts the forks that led to this process */
 
 void tracing_start(const struct settings *settings, pid_t pid)
 {
+    epoch++;
     uint32_t flags = trace_clock_start(settings) | (settings->event_bytes ? TRACE_KEEPS_EVENTS : 0);
     registry_start(pid, flags, settings->event_bytes);
 }
 
 void tracer_begin(struct tracer *tracer, struct tracer_setup setup)
 {
-    tracer->claim = 0;
+    tracer->claim.frame = 0;
+    tracer->last_foreign_frame = 0;
+    tracer->forks_in_claim = false;
     tracer->own_stack = setup.unwinder->stack;
-    tracer->stack = &tracer->unrecorded;
-    tracer->unrecorded.last_switch = tracer->unrecorded.serial_since = trace_clock_now().ticks;
+    tracer->stack = (struct span_stack *)tracer->unrecorded;
+    tracer->stack->last_switch = tracer->stack->serial_since = trace_clock_now().ticks;
     tracer->capacity = 0;
     tracer->events = (struct event_log){.thread = setup.thread, .is_kept = registry->events.limit > 0};
     tracer->origin = NULL;
     tracer->may_wait_for_lock = false;
     tracer->membership = NO_SPAN;
     tracer->idle_site = NULL;
-    tracer->teams = NULL;
+    tracer->teams = tracer->epoch == epoch ? tracer->teams : NULL;
+    tracer->epoch = epoch;
 
     tracer->setup = setup;
     site_table_start(&tracer->sites, setup.thread);
@@ -57,21 +66,46 @@ void tracer_call_aside(struct tracer *tracer, void (*function)(void *), void *ar
     mask_restore(mask);
 }
 
-/* A handler that jumps out of a hook leaves its claim behind. A thread of a raw clone shares the
-   thread-local storage of its creator, and differs from a coroutine only by its id. */
-bool tracer_may_claim_oddly(const struct tracer *tracer, uintptr_t frame)
+/* That stack can be a local array, and so lie within the thread's own and above the code that it interrupts.
+ */
+static bool is_on_signal_stack(const struct tracer *tracer, uintptr_t frame)
 {
-    if (range_holds(tracer->own_stack, frame))
-        return frame >= tracer->claim || !range_holds(tracer->own_stack, tracer->claim);
-    return !tracer->claim && SYS(SYS_gettid) == tracer->setup.tid;
+    const stack_t *stack = tracer->setup.program_signal_stack;
+    return stack && frame - (uintptr_t)stack->ss_sp <= stack->ss_size;
 }
 
 static bool is_abandoned(const struct tracer *tracer, struct caller caller, uintptr_t frame)
 {
-    if (!range_holds(tracer->own_stack, caller.frame))
-        return caller.frame - frame - 1 >= DEEPEST_CALL;
-    return (range_holds(tracer->own_stack, frame) && frame >= caller.frame) ||
-           *arch_return_slot(caller.frame) != caller.return_address;
+    bool is_own = range_holds(tracer->own_stack, caller.frame);
+    if (is_own && *arch_return_slot(caller.frame) != caller.return_address)
+        return true;
+    if (is_on_signal_stack(tracer, frame) != is_on_signal_stack(tracer, caller.frame))
+        return !is_on_signal_stack(tracer, frame);
+    return is_own
+               ? range_holds(tracer->own_stack, frame) && frame >= caller.frame
+               : caller.frame - frame - 1 >= DEEPEST_CALL && !range_holds(tracer->setup.signal_stack, frame);
+}
+
+bool tracer_claim_is_stale(const struct tracer *tracer, uintptr_t frame)
+{
+    return tracer->claim.frame - frame < SMALLEST_SIGNAL_FRAME || is_abandoned(tracer, tracer->claim, frame);
+}
+
+/* A thread of a raw clone shares the thread-local storage of its creator, and differs from a coroutine only
+   by its id. */
+bool tracer_may_claim_oddly(struct tracer *tracer, uintptr_t frame)
+{
+    if (!range_holds(tracer->own_stack, frame) && page_of(frame) != page_of(tracer->last_foreign_frame)) {
+        if (SYS(SYS_gettid) != tracer->setup.tid)
+            return false;
+        tracer->last_foreign_frame = frame;
+    }
+    if (!tracer->claim.frame)
+        return true;
+    if (!tracer_claim_is_stale(tracer, frame))
+        return false;
+    tracer->events.limit = NULL; /* its last event may not fit its spans */
+    return true;
 }
 
 void tracer_close_abandoned(struct tracer *tracer, uintptr_t frame)
@@ -107,7 +141,8 @@ bool tracer_grow_stack(struct tracer *tracer)
 bool tracer_make_room(struct tracer *tracer, uint32_t depth)
 {
     if (depth > MAX_OPEN_SPANS) {
-        __atomic_add_fetch(&registry->record->too_deep, 1, __ATOMIC_RELAXED);
+        if (registry->enabled)
+            __atomic_add_fetch(&registry->record->too_deep, 1, __ATOMIC_RELAXED);
         return false;
     }
     while (depth > tracer->capacity)

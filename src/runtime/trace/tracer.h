@@ -48,12 +48,13 @@ struct tracer_setup {
     struct unwinder *unwinder;
     struct stack *scratch;
     struct address_range signal_stack;
+    const stack_t *program_signal_stack;
     uint32_t thread;
     pid_t tid;
 };
 
 struct tracer {
-    uintptr_t claim; /* the frame of the hook that is using it, or 0 */
+    struct caller claim; /* of the function that is using it; its frame is 0 if none is */
     struct address_range own_stack;
     struct span_stack *stack; /* in the file once the first span needs room */
     uint32_t capacity;
@@ -65,7 +66,11 @@ struct tracer {
     struct site_record *idle_site;
     struct team *teams; /* the outermost of those that it forks */
     struct tracer_setup setup;
-    struct span_stack unrecorded;
+    uintptr_t last_foreign_frame; /* known to be this thread's */
+    uint32_t epoch;               /* of its teams, which pass from one thread to the next */
+    bool forks_in_claim;
+    void *stack_copy;
+    uint64_t unrecorded[sizeof(struct span_stack) / sizeof(uint64_t)];
     struct site_table sites;
     ucontext_t context;
     struct span_notes notes[MAX_OPEN_SPANS];
@@ -83,7 +88,9 @@ void tracer_call_aside(struct tracer *tracer, void (*function)(void *), void *ar
 
 /* Also puts the stack in the file, which events need. */
 bool tracer_grow_stack(struct tracer *tracer);
-bool tracer_may_claim_oddly(const struct tracer *tracer, uintptr_t frame);
+/* Whether a signal handler has jumped out of the code that holds the claim. */
+bool tracer_claim_is_stale(const struct tracer *tracer, uintptr_t frame);
+bool tracer_may_claim_oddly(struct tracer *tracer, uintptr_t frame);
 /* Closes the innermost spans that the program has left by a jump, now that it runs at `frame`. */
 void tracer_close_abandoned(struct tracer *tracer, uintptr_t frame);
 
@@ -98,10 +105,12 @@ ALWAYS_INLINE struct tracer *tracer_claim_plainly(uintptr_t frame)
     struct tracer *tracer = current_tracer;
     if (!tracer || !registry->enabled)
         return NULL;
-    if (__builtin_expect(tracer->claim || !range_holds(tracer->own_stack, frame), 0) &&
+    if (__builtin_expect(tracer->claim.frame || !range_holds(tracer->own_stack, frame), 0) &&
         !tracer_may_claim_oddly(tracer, frame))
         return NULL;
-    tracer->claim = frame;
+    tracer->claim.return_address = *arch_return_slot(frame);
+    atomic_signal_fence(memory_order_seq_cst);
+    tracer->claim.frame = frame;
     atomic_signal_fence(memory_order_seq_cst);
     return tracer;
 }
@@ -117,7 +126,7 @@ ALWAYS_INLINE struct tracer *tracer_claim(uintptr_t frame)
 static inline void tracer_unclaim(struct tracer *tracer)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    tracer->claim = 0;
+    tracer->claim.frame = 0;
 }
 
 static inline struct moment tracer_in_order(const struct tracer *tracer, struct moment moment)
