@@ -3,10 +3,12 @@
 #define LOCKSTEP_BENCH_TIMING_H
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define WARM_UP_NS 50000000 /* Lockstep's clocks change over in a run's first 25 ms. */
-#define MEASURE_NS 200000000
+#define WINDOW_NS 10000000  /* holds some samples, and the start of a block of events */
+#define WINDOWS 21
 
 static inline long now_ns(void)
 {
@@ -26,10 +28,20 @@ static inline double mean_ns(void (*repeat)(int), int batch, long duration_ns)
     return (double)elapsed / (double)done;
 }
 
+static inline int compare_costs(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median of the windows leaves out those in which a hypervisor took a core away. */
 static inline void print_cost(void (*repeat)(int), int batch)
 {
+    double costs[WINDOWS];
     mean_ns(repeat, batch, WARM_UP_NS);
-    printf("ns: %.3f\n", mean_ns(repeat, batch, MEASURE_NS));
+    for (int i = 0; i < WINDOWS; i++)
+        costs[i] = mean_ns(repeat, batch, WINDOW_NS);
+    qsort(costs, WINDOWS, sizeof *costs, compare_costs);
+    printf("ns: %.3f\n", costs[WINDOWS / 2]);
 }
 
 #endif

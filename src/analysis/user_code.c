@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/hash.h"
+#include "model/bodies.h"
 #include "util/text.h"
 
 /* What the headers of the C and C++ libraries put into the user's own binary. */
@@ -34,8 +35,7 @@ static const struct frame *user_frame_at(const struct profile *profile, uint32_t
 
 static bool has_real_name(const struct profile *profile, const struct frame *frame)
 {
-    const char *name = profile->functions.items[frame->function].name;
-    return name[0] != '.' && !strstr(name, "+0x");
+    return !function_is_nameless(&profile->functions.items[frame->function]);
 }
 
 /* A body is exact where its caller may have made a tail call, but in a stripped binary it has no name. A

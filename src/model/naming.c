@@ -9,6 +9,7 @@
 #include "format/hash.h"
 #include "format/units.h"
 #include "model/blind_spots.h"
+#include "model/bodies.h"
 #include "symbols/names.h"
 #include "symbols/resolver.h"
 #include "symbols/sources.h"
@@ -306,6 +307,8 @@ bool profile_add_names(struct profile *profile, const struct symbol_options *opt
     }
     free(naming.wanted.items);
     map_free(&naming.function_by_name);
+    if (!profile->has_raw_stacks)
+        name_bodies_after_forkers(profile);
     warn_of_runtimes(profile);
     return !naming.store_failed;
 }

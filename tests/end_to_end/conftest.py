@@ -23,6 +23,7 @@ def default_signals():
 def in_scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("COLUMNS", raising=False)
+    harness.Steal.before_test = harness.stolen_seconds()
 
 
 @pytest.fixture(params=["perf", "timer"])

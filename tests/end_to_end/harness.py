@@ -131,9 +131,19 @@ def running(*arguments):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def stolen_seconds():
+    """The time that a hypervisor has kept from this machine's cores since it started."""
+    with open("/proc/stat") as counts:
+        return int(counts.readline().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+class Steal:
+    before_test = 0.0
+
+
 def about(seconds):
-    """Wide enough for the tick-driven clock on a busy machine."""
-    return pytest.approx(seconds, rel=0.3, abs=0.03)
+    """Wide enough for the tick-driven clock on a busy machine. Stolen time can land in any planted time."""
+    return pytest.approx(seconds, abs=max(0.3 * seconds, 0.03) + stolen_seconds() - Steal.before_test)
 
 
 def waited(rows):

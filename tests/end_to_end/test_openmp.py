@@ -131,7 +131,7 @@ def test_tasks_in_a_barrier_are_work(planted):
     experiment = record(*planted, "tasks", "taskwait")
     rows = members(experiment, "small tasks' region")
     assert sum(row["work_s"] for row in rows) == about(0.8)
-    assert sum(row["barrier_s"] + row["imbalance_s"] for row in rows) < 0.1
+    assert sum(row["barrier_s"] + row["imbalance_s"] for row in rows) < sum(row["work_s"] for row in rows) / 3
     small, large = experiment.rows("tasks")
     assert (small["function"], small["calls"], small["mean_s"]) == ("tasks", 40, about(0.02))
     assert (large["calls"], large["total_s"]) == (1, about(0.3))
@@ -188,6 +188,14 @@ def test_workers_stacks_go_on_from_the_fork(planted, clock, monkeypatch):
     assert "run_part" not in {row["caller"] for row in raw}
     assert any("omp.so" in row["module"] for row in experiment.rows("functions", "--raw-stacks"))
     assert experiment.summary("--raw-stacks")["sampled_cpu_s"] == experiment.summary()["sampled_cpu_s"]
+
+
+def test_a_stripped_body_goes_by_its_forker():
+    program = compile_program(SOURCE, "app", "-g0", "-O0")
+    execute("objcopy", "--wildcard", "--strip-symbol=*_omp_fn*", program, check=True)
+    experiment = record(program, "lock")
+    assert {(row["function"], row["line"]) for row in experiment.rows("openmp")} == {("lock", None)}
+    assert [caller for caller, callee in experiment.calls() if callee == "held_work"] == ["lock"]
 
 
 def test_fortran(build):

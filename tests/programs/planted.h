@@ -4,7 +4,7 @@
 
 #include "work.h"
 
-#define UNIT 100000 /* microseconds */
+#define UNIT 100000L /* microseconds */
 
 /* Keeps the compiler from merging functions that differ only in name. */
 static const char *volatile last_work __attribute__((unused));

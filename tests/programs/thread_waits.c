@@ -117,7 +117,7 @@ static void *take_turns(void *unused)
 
 int main(int count, char **arguments)
 {
-    pthread_t first, second;
+    pthread_t first, second = 0;
     part = count > 1 ? arguments[1] : "";
     pthread_spin_init(&spin_lock, 0);
     pthread_barrier_init(&barrier, NULL, 2);

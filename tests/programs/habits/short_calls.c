@@ -7,33 +7,32 @@
 
 #include "work.h"
 
-#define ROUNDS 3000000
-
 static atomic_bool done;
+static pthread_t thread;
+static long increments;
 
 static void *count(void *counter)
 {
-    for (int i = 0; i < ROUNDS; i++)
+    for (; !done; increments++)
         ++*(atomic_long *)counter;
-    done = 1;
     return NULL;
 }
-
-static pthread_t thread;
 
 static NOINLINE long call_beside_counter(void)
 {
     atomic_long counters[2] = {0};
     CHECK(pthread_create(&thread, NULL, count, counters) == 0);
-    while (!done)
+    for (int i = 0; i < 300000; i++)
         syscall(SYS_getppid);
+    done = 1;
+    CHECK(pthread_join(thread, NULL) == 0);
     return counters[0];
 }
 
 int main(void)
 {
-    printf("counted %ld\n", call_beside_counter());
-    CHECK(pthread_join(thread, NULL) == 0);
+    long counted = call_beside_counter();
+    printf("lost %ld\n", increments - counted);
     hot_work(300000);
     return 0;
 }
