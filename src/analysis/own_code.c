@@ -18,7 +18,8 @@ static const struct frame *innermost_own_frame(const struct profile *profile, co
 static bool node_is_in_runtime(const struct profile *profile, const struct node *node)
 {
     const struct location *location = &profile->locations.items[node->location];
-    return location->offset >= LABEL_OFFSET(0) || location->is_linked_runtime;
+    return location->offset >= LABEL_OFFSET(0) || location->is_linked_runtime ||
+           profile->modules.items[location->module].role == ROLE_LOCKSTEP;
 }
 
 struct own_hot_spot find_own_hot_spot(const struct profile *profile)

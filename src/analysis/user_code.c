@@ -13,7 +13,7 @@ static bool is_from_runtime_header(const struct function *function, const char *
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(function->name, prefixes[i]))
             return true;
-    if (strcmp(function->name, "_start") == 0)
+    if (strcmp(function->name, "_start") == 0 || text_ends_with(function->name, "@plt"))
         return true;
     const char *below = file ? strstr(file, "/usr/include/") : NULL;
     return file && (strstr(file, "/include/c++/") ||

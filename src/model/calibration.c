@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#include "format/units.h"
+
 /* Below this, a thread's few samples stand for the many short threads that got none. */
 #define FEWEST_TICKS 8.0
 #define STANDARD_ERRORS 3.0
+#define MANY_SAMPLES 25.0 /* if so many outweigh their thread, a hypervisor took the rest */
 /* Shares of a thread's CPU time. Perf's clock runs on while a hypervisor has the CPU, and the thread's does
  * not. */
 #define MOST_STOLEN 0.08
@@ -20,7 +23,7 @@ static double kernel_time(double ticked, double unseen, double cpu, double tick)
     return fmax(fmin(fmax(ticked, least), unseen + MOST_STOLEN * cpu), 0);
 }
 
-struct calibration calibrate(const struct thread_record *thread, uint64_t tick_ns)
+struct calibration calibrate(const struct thread_record *thread, uint64_t tick_ns, uint32_t rate_hz)
 {
     double cpu = (double)thread->cpu_end_ns - (double)thread->cpu_begin_ns;
     double ticked = (double)thread->tick_end_ns - (double)thread->tick_begin_ns;
@@ -41,8 +44,8 @@ struct calibration calibrate(const struct thread_record *thread, uint64_t tick_n
     double fit = user + timer + kernel > 0 ? cpu / (user + timer + kernel) : 1;
     double largest_fit =
         calibration.missed_by_ticks && timer > user ? 1 / (1 - MOST_AFTER_LAST_TICK) : 1 + 2 * MOST_MISSED;
-    for (int source = 0; source < SOURCE_COUNT && fit >= 1 / (1 + 4 * MOST_STOLEN) && fit <= largest_fit;
-         source++)
+    double smallest_fit = user * rate_hz >= MANY_SAMPLES * NS_PER_S ? 0 : 1 / (1 + 4 * MOST_STOLEN);
+    for (int source = 0; source < SOURCE_COUNT && fit >= smallest_fit && fit <= largest_fit; source++)
         calibration.scale[source] *= fit;
     return calibration;
 }

@@ -12,6 +12,6 @@ struct calibration {
     bool missed_by_ticks; /* much of its time rests on ticks, and it ran mostly between them */
 };
 
-struct calibration calibrate(const struct thread_record *thread, uint64_t tick_ns);
+struct calibration calibrate(const struct thread_record *thread, uint64_t tick_ns, uint32_t rate_hz);
 
 #endif

@@ -165,7 +165,7 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
         .profile = reading->profile,
         .filter = reading->filter,
         .module_by_id = &image->module_by_id,
-        .calibration = calibrate(&record, image->file->process.tick_ns),
+        .calibration = calibrate(&record, image->file->process.tick_ns, image->file->process.rate_hz),
         .image_start_ns = image->start_ns,
         .style = reading->filter->raw_stacks ? PATHS_RAW
                  : image->trace.sees_openmp  ? PATHS_LABELLED

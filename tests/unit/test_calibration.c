@@ -17,7 +17,7 @@ static struct calibration calibration_of(struct times_ms times, uint32_t flags)
                                                  (uint64_t)(times.timer * NS_PER_MS),
                                                  (uint64_t)(times.kernel * NS_PER_MS)},
                                    .flags = flags};
-    return calibrate(&thread, TICK_MS * NS_PER_MS);
+    return calibrate(&thread, TICK_MS * NS_PER_MS, 500);
 }
 
 static void assert_split(struct times_ms times, double user_ms, double kernel_ms)
@@ -40,6 +40,7 @@ TEST(a_short_thread_keeps_its_weights)
 TEST(stolen_time_comes_off_evenly)
 {
     assert_split((struct times_ms){1000, 1000, 1000, 50}, 1000 / 1.05, 50 / 1.05);
+    assert_split((struct times_ms){1000, 1000, 1700, 0}, 1000, 0);
 }
 
 TEST(ticks_in_step_with_a_loop_are_overruled)

@@ -87,9 +87,11 @@ static long grow(struct backing_file *file, long descriptor, uint64_t start, uin
     if (address < 0)
         return address;
     SYS(SYS_madvise, address, size - offset, MADV_DONTFORK);
-    if (file->mapping_count < MAPPINGS_REMEMBERED)
-        file->mappings[file->mapping_count++] =
+    if (file->mapping_count < MAPPINGS_REMEMBERED) {
+        file->mappings[file->mapping_count] =
             (struct address_range){(uintptr_t)address, (uintptr_t)address + size - offset};
+        __atomic_store_n(&file->mapping_count, file->mapping_count + 1, __ATOMIC_RELEASE);
+    }
     file->base = (uintptr_t)address - offset;
     file->size = size;
     return 0;
@@ -168,6 +170,14 @@ void backing_file_abandon(struct backing_file *file)
     if (is_same_file(file, file->descriptor))
         SYS(SYS_close, file->descriptor);
     file->descriptor = -1;
+}
+
+uintptr_t backing_file_mapping_start(const struct backing_file *file, uintptr_t address)
+{
+    for (unsigned i = __atomic_load_n(&file->mapping_count, __ATOMIC_ACQUIRE); i-- > 0;)
+        if (range_holds(file->mappings[i], address))
+            return file->mappings[i].low;
+    return page_of(address);
 }
 
 /* Without MAP_FIXED, this takes no place that is in use. */

@@ -27,6 +27,8 @@ struct backing_file {
 bool backing_file_create(struct backing_file *file, const char *directory, const char *host, uint32_t pid);
 /* Lets go of the descriptor, as a forked child must; it has none of the mappings. */
 void backing_file_abandon(struct backing_file *file);
+/* The start of the mapping that holds this address, or else of its page. It needs no lock. */
+uintptr_t backing_file_mapping_start(const struct backing_file *file, uintptr_t address);
 /* In a forked child, puts zeros where the mappings were. */
 void backing_file_leave_stand_ins(const struct backing_file *file);
 

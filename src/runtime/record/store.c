@@ -97,8 +97,9 @@ void block_commit(struct block_header *block, size_t size)
 
 void block_retire(struct block_header *block)
 {
-    /* Unmapping a neighbour's bytes as well costs that thread one fault, and loses nothing. */
-    uintptr_t first = page_of((uintptr_t)block);
+    /* One fault can map a large folio with many old blocks, so all before it in the mapping goes too.
+       Unmapping a neighbour's bytes costs that thread one fault, and loses nothing. */
+    uintptr_t first = backing_file_mapping_start(&store.file, (uintptr_t)block);
     uintptr_t end = page_of((uintptr_t)(block + 1) + block->capacity);
     if (block->capacity >= 2 * ARCH_PAGE_SIZE)
         SYS(SYS_madvise, first, end - first, MADV_DONTNEED);
