@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    PROGRAMS,
     Experiment,
     about,
     compile_program,
@@ -18,12 +19,13 @@ from harness import (
 )
 
 SOURCE = "omp_planted.c"
-LOADER = """
+LOADING = """
 import ctypes, sys
 library = ctypes.CDLL(sys.argv[1])
 for part in sys.argv[2:]:
     library.run_part(part.encode())
 """
+LOADER = ["/usr/bin/python3", "-Sc", LOADING]
 
 
 @pytest.fixture(autouse=True)
@@ -45,9 +47,7 @@ def planted(request, tmp_path_factory):
         return [with_clang(folder / "app")]
     if request.param == "dlopen":
         return [
-            "/usr/bin/python3",
-            "-Sc",
-            LOADER,
+            *LOADER,
             compile_program(SOURCE, folder / "a.so", "-shared", "-fPIC"),
         ]
     if request.param == "gcc-finding-libomp":
@@ -267,16 +267,18 @@ def test_concurrency_and_pinning(plain):
     assert "more threads than cores" in crowded.warnings("concurrency")
 
 
-@pytest.mark.parametrize("way", ["named", "preloaded", "linked", "disabled"])
+@pytest.mark.parametrize("way", ["named", "preloaded", "linked", "plugin", "disabled"])
 def test_a_users_own_tool_still_loads(way, monkeypatch):
     tool = compile_program("ompt_tool.c", "tool.so", "-shared", "-fPIC")
-    program = with_clang("app", *[Path(__file__).parents[1] / "programs" / "ompt_tool.c"] * (way == "linked"))
+    command = [with_clang("app", *[PROGRAMS / "ompt_tool.c"] * (way == "linked"))]
+    if way == "plugin":
+        command = [*LOADER, with_clang("app.so", "-shared", "-fPIC", PROGRAMS / "ompt_tool.c")]
     setting = {"named": "OMP_TOOL_LIBRARIES", "preloaded": "LD_PRELOAD", "disabled": "OMP_TOOL"}.get(
         way, "UNUSED"
     )
     monkeypatch.setenv(setting, "disabled" if way == "disabled" else str(tool))
-    result = lockstep("run", "--quiet", "-o", "x.lockstep", program, "barrier")
-    assert result.stdout == execute(program, "barrier").stdout
+    result = lockstep("run", "--quiet", "-o", "x.lockstep", *command, "barrier")
+    assert result.stdout == execute(*command, "barrier").stdout
     assert ("tool runs" in result.stdout) == (way != "disabled")
     assert "OpenMP regions of libomp" in Experiment().warnings() and "OMPT tool" in Experiment().warnings()
     assert Experiment().rows("openmp") == [] and Experiment().times()["[OpenMP runtime]"] > 0

@@ -161,6 +161,23 @@ static const struct openmp_library *look_up(enum openmp_interface interface, con
     return library;
 }
 
+void *openmp_local_function(uintptr_t code, const char *name)
+{
+    struct loaded_object runtime;
+    void *function = NULL;
+    if (!loader_find(code, NULL, &runtime) || runtime.permanent)
+        return NULL;
+    for (const struct link_map *link = _r_debug.r_map; link && link != runtime.link && !function;
+         link = link->l_next) {
+        void *handle = open_loaded(link);
+        if (handle && owner_of(dlsym(handle, probes[INTERFACE_KMPC])) == runtime.link)
+            function = dlsym(handle, name);
+        if (handle)
+            NEXT(dlclose)(handle);
+    }
+    return owner_of(function) == runtime.link ? NULL : function;
+}
+
 static const struct openmp_library *any_known(enum openmp_interface interface, bool in_its_region)
 {
     for (size_t i = 0; i < MOST_LIBRARIES && libraries[i]; i++) {

@@ -44,6 +44,10 @@ extern const struct openmp_library *_Atomic openmp_permanent[INTERFACE_COUNT];
 /* `code` is an outlined function, or else a return address, which after a tail call can be anywhere. */
 const struct openmp_library *openmp_find(enum openmp_interface interface, uintptr_t code, bool is_outlined);
 
+/* What the runtime at `code` would find under this name in the scope of the dlopen that brought it, or NULL.
+ */
+void *openmp_local_function(uintptr_t code, const char *name);
+
 static inline const struct openmp_library *openmp_for(enum openmp_interface interface, uintptr_t code,
                                                       bool is_outlined)
 {
