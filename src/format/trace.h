@@ -20,6 +20,7 @@ enum {
     TRACE_TOO_MANY_TASKS = 1 << 4,
     TRACE_LOST_BLOCK = 1 << 5,  /* there was no room for totals */
     TRACE_SEES_OPENMP = 1 << 6, /* some runtime reports to it, though there may be no regions */
+    TRACE_SKIPS_DOACROSS = 1 << 7,
 };
 
 struct trace_record {

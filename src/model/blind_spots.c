@@ -93,6 +93,10 @@ static void warn_of_flags(const struct blind_spots *spots, struct profile *profi
     if (spots->flags & TRACE_TOO_MANY_TASKS)
         profile_warn(profile, copy_text("the program has more than 2048 task constructs; the later ones are "
                                         "not listed, and count as waiting when a barrier runs them"));
+    if (spots->flags & TRACE_SKIPS_DOACROSS)
+        profile_warn(profile,
+                     copy_text("a loop with `ordered depend` has iterations too short to time, so its waits "
+                               "count mostly as work; their CPU time is under [OpenMP runtime]"));
     if (spots->flags & TRACE_LOST_BLOCK)
         profile_warn(
             profile,

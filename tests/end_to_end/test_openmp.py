@@ -118,6 +118,12 @@ def test_doacross(planted):
     ]
 
 
+def test_doacross_that_is_too_fine_to_time(planted, plain):
+    assert "too short to time" in record(*planted, "wavefront2").warnings()
+    alone = record(plain, "wavefront1")
+    assert "too short" not in alone.warnings() and [row["lock_s"] for row in alone.rows("openmp")] == [0]
+
+
 def test_teams_are_no_calls_of_the_last_region(planted, monkeypatch):
     monkeypatch.setenv("KMP_TEAMS_THREAD_LIMIT", "16")
     assert [row["calls"] for row in record(*planted, "tried", "league").rows("openmp")] == [1, 1]

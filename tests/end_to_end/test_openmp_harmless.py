@@ -86,6 +86,7 @@ def plugins(tmp_path_factory):
 # A call is bound when its plugin is loaded, or if lazily when it is first made, and a global runtime wins.
 SCRIPTS = [
     "local a, local b, run a, run b, run a",
+    "local a, local b, run a, nest a, nest b",
     "local a, global b, run a, run b, run a",
     "local a, run a, global b, run b, run a",
     "global a, local b, run b, run a, run b",
@@ -104,7 +105,7 @@ def test_plugins_with_their_own_runtimes(build, plugins, script, binding, kind):
     for step, name in map(str.split, script.split(",")):
         if step == "run":
             output += f"ran {name}\n"
-        elif step != "close" and kind == "eager":
+        elif step in ("local", "global") and kind == "eager":
             output += "constructed\n"
     command = [build("scripted_host.c"), binding, *script.replace(",", "").split()]
     assert_harmless(command, 0, output, LD_LIBRARY_PATH=str(plugins / kind))

@@ -109,6 +109,16 @@ static NOINLINE void doacross(void)
     }
 }
 
+static NOINLINE void wavefront(int threads)
+{
+#pragma omp parallel for ordered(2) schedule(static, 1) num_threads(threads)
+    for (int i = 0; i < 4; i++)
+        for (int j = 0; j < 100000; j++) {
+#pragma omp ordered depend(sink : i - 1, j)
+#pragma omp ordered depend(source)
+        }
+}
+
 static void *fork_once(void *unused)
 {
 #pragma omp parallel num_threads(1) /* short thread's region */
@@ -227,6 +237,8 @@ int run_part(const char *part)
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         if (strcmp(part, parts[i].name) == 0)
             parts[i].run();
+    if (strncmp(part, "wavefront", 9) == 0)
+        wavefront(part[9] - '0');
     held = 0;
     return 0;
 }

@@ -96,6 +96,32 @@ void check_lock(void)
     omp_unset_nest_lock(&nest_lock);
 }
 
+/* Each construct has the other plugin's of the same kind inside, and ends in a tail call. */
+void nest_constructs(void (*inner)(void));
+void nest_constructs(void (*inner)(void))
+{
+    omp_nest_lock_t lock;
+    omp_init_nest_lock(&lock);
+    omp_set_nest_lock(&lock);
+#pragma omp parallel num_threads(2)
+    {
+        CHECK(!omp_test_nest_lock(&lock));
+        if (inner && omp_get_thread_num() == 0)
+            inner();
+        barrier_by_tail_call();
+    }
+    omp_unset_nest_lock(&lock);
+#pragma omp critical
+    if (inner)
+        inner();
+}
+
+void innermost_constructs(void);
+void innermost_constructs(void)
+{
+    nest_constructs(NULL);
+}
+
 #ifdef WORK_IN_CONSTRUCTOR
 static void call(void (*function)(void))
 {

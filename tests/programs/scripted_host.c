@@ -1,5 +1,5 @@
 /* A host for omp_plugin.c that has no OpenMP itself. Arguments: "now" or "lazy", then steps such as
-   "local a", "global b", "run a" and "close a", for the plugins in liba.so and libb.so. */
+   "local a", "global b", "run a", "nest a" and "close a", for the plugins in liba.so and libb.so. */
 #include <dlfcn.h>
 #include <string.h>
 
@@ -34,6 +34,9 @@ int main(int count, char **arguments)
             call(find(plugins[which], "check_lock"));
             ((void (*)(__typeof__(call) *))find(plugins[which], "check_teams"))(call);
             printf("ran %s\n", arguments[i + 1]);
+        } else if (strcmp(step, "nest") == 0) {
+            ((__typeof__(call) *)find(plugins[which], "nest_constructs"))(
+                find(plugins[!which], "innermost_constructs"));
         } else if (strcmp(step, "close") == 0) {
             call(find(plugins[which], "end_threads"));
             CHECK(dlclose(plugins[which]) == 0 && !dlopen(path, binding | RTLD_NOLOAD));

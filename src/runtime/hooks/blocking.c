@@ -56,12 +56,14 @@ PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_barrier_wait, (pthread_barrier_t * b
 static __thread struct once {
     void (*routine)(void);
     pthread_once_t *control;
+    struct span wait; /* for another thread, which has failed if this one runs the routine */
 } once __attribute__((tls_model("initial-exec")));
 
 /* The release has to be noted before the waiters wake. */
 static void run_once(void)
 {
     struct once own = once;
+    wait_end(own.wait, false);
     own.routine();
     release_note_if_awaited(own.control);
 }
@@ -73,12 +75,11 @@ PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_once, (pthread_once_t * control, voi
     int state = __atomic_load_n(control, __ATOMIC_RELAXED);
     if (state & DONE)
         return NEXT(pthread_once)(control, routine);
-    if (state & IN_PROGRESS) {
-        WAIT_IN(CALL_ONCE, control, NEXT(pthread_once)(control, routine), true);
-    }
-    once.routine = routine;
-    once.control = control;
-    return NEXT(pthread_once)(control, run_once);
+    struct span span = state & IN_PROGRESS ? wait_begin(CALL_ONCE, CALLER(), control, 0) : NO_SPAN;
+    once = (struct once){routine, control, span};
+    int result = NEXT(pthread_once)(control, run_once);
+    wait_end(span, true);
+    return result;
 }
 
 PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_join, (pthread_t handle, void **value))
@@ -115,10 +116,7 @@ PTHREAD_HOOK("GLIBC_2.31", int, pthread_clockjoin_np,
 /* C++ futures, latches and atomics wait here. */
 GLIBC_ONLY_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, ...))
 {
-    va_list rest;
-    va_start(rest, e);
-    long f = va_arg(rest, long);
-    va_end(rest);
+    READ_OPTIONAL(long, f, e);
     int operation = number == SYS_futex ? (int)b & FUTEX_CMD_MASK : -1;
     if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) {
         WAIT_IN(CALL_FUTEX, a, NEXT(syscall)(number, a, b, c, d, e, f), result == 0 || errno == EAGAIN);

@@ -28,9 +28,15 @@
 
 #include "runtime/base/arch.h"
 
-/* A hook must name no parameter on the stack that a caller may leave out. The compiler would take that slot
-   as its own, and write over the caller's variables. Such parameters are read with va_arg. */
 #define HOOK __attribute__((visibility("default")))
+
+/* A hook must name no parameter on the stack that a caller may leave out. The compiler would take that slot
+   as its own, and write over the caller's variables. */
+#define READ_OPTIONAL(type, name, last_named)                                \
+    va_list rest;                                                            \
+    va_start(rest, last_named);                                              \
+    type name = va_arg(rest, type); /* NOLINT(bugprone-macro-parentheses) */ \
+    va_end(rest)
 
 /* Only a reference to this version of the name reaches such a hook. So a user's library may have a `signal`
    or a `read` of its own, a sanitizer keeps its view, and a program that probes for the name does not find

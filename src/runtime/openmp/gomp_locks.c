@@ -31,41 +31,61 @@
 LOCK_HOOKS(omp_set_lock, omp_test_lock, omp_unset_lock)
 LOCK_HOOKS(omp_set_lock_, omp_test_lock_, omp_unset_lock_)
 
-/* A nest lock knows its owner as a task of one copy of libgomp. So a thread keeps to one copy while it holds
-   any, even where a tail call hides which is meant. */
-static __thread struct {
+/* A nest lock knows its owner as a task of one copy of libgomp. So while a thread holds one, it keeps to the
+   copy that it took it with, even where a tail call hides which is meant. */
+#define MOST_HELD 4
+static __thread struct held_lock {
+    const void *lock;
     const struct openmp_library *library;
-    unsigned held;
-} nesting __attribute__((tls_model("initial-exec")));
+    unsigned count;
+} held[MOST_HELD] __attribute__((tls_model("initial-exec")));
 
-static const struct openmp_library *library_for_nesting(const struct openmp_library *callers)
+/* Else a free entry, or NULL. */
+static struct held_lock *entry_for(const void *lock)
 {
-    if (!callers->is_libomp && nesting.held == 0)
-        nesting.library = callers;
-    return callers->is_libomp ? callers : nesting.library;
+    struct held_lock *free_entry = NULL;
+    for (struct held_lock *entry = held; entry < held + MOST_HELD; entry++) {
+        if (entry->count > 0 && entry->lock == lock)
+            return entry;
+        free_entry = entry->count == 0 ? entry : free_entry;
+    }
+    return free_entry;
 }
 
-#define NEST_LOCK_HOOKS(set, test, unset)                                             \
-    VERSIONED_HOOK("OMP_3.0", int, test, (void *lock))                                \
-    {                                                                                 \
-        const struct openmp_library *library = library_for_nesting(GOMP_OF_CALLER()); \
-        if (library->is_libomp)                                                       \
-            return REAL(library, test)(lock);                                         \
-        int count = REAL(library, test)(lock);                                        \
-        nesting.held += count > 0;                                                    \
-        return count;                                                                 \
-    }                                                                                 \
-    VERSIONED_HOOK("OMP_3.0", void, set, (void *lock))                                \
-    {                                                                                 \
-        const struct openmp_library *library = library_for_nesting(GOMP_OF_CALLER()); \
-        nesting.held += !library->is_libomp;                                          \
-        TAKE_LOCK(set, test);                                                         \
-    }                                                                                 \
-    VERSIONED_HOOK("OMP_3.0", void, unset, (void *lock))                              \
-    {                                                                                 \
-        const struct openmp_library *library = library_for_nesting(GOMP_OF_CALLER()); \
-        nesting.held -= !library->is_libomp && nesting.held > 0;                      \
-        GIVE_UP_LOCK(unset);                                                          \
+static const struct openmp_library *library_for(const void *lock, const struct openmp_library *callers)
+{
+    const struct held_lock *entry = entry_for(lock);
+    return entry && entry->count > 0 ? entry->library : callers;
+}
+
+static void count_holding(const void *lock, const struct openmp_library *library, int change)
+{
+    struct held_lock *entry = library->is_libomp ? NULL : entry_for(lock);
+    if (entry && (change > 0 || entry->count > 0))
+        *entry = (struct held_lock){lock, library, entry->count + (unsigned)change};
+}
+
+#define NEST_LOCK_HOOKS(set, test, unset)                                           \
+    VERSIONED_HOOK("OMP_3.0", int, test, (void *lock))                              \
+    {                                                                               \
+        const struct openmp_library *library = library_for(lock, GOMP_OF_CALLER()); \
+        if (library->is_libomp)                                                     \
+            return REAL(library, test)(lock);                                       \
+        int count = REAL(library, test)(lock);                                      \
+        count_holding(lock, library, count > 0);                                    \
+        return count;                                                               \
+    }                                                                               \
+    VERSIONED_HOOK("OMP_3.0", void, set, (void *lock))                              \
+    {                                                                               \
+        const struct openmp_library *library = library_for(lock, GOMP_OF_CALLER()); \
+        count_holding(lock, library, 1);                                            \
+        TAKE_LOCK(set, test);                                                       \
+    }                                                                               \
+    VERSIONED_HOOK("OMP_3.0", void, unset, (void *lock))                            \
+    {                                                                               \
+        const struct openmp_library *library = library_for(lock, GOMP_OF_CALLER()); \
+        count_holding(lock, library, -1);                                           \
+        GIVE_UP_LOCK(unset);                                                        \
     }
 NEST_LOCK_HOOKS(omp_set_nest_lock, omp_test_nest_lock, omp_unset_nest_lock)
 NEST_LOCK_HOOKS(omp_set_nest_lock_, omp_test_nest_lock_, omp_unset_nest_lock_)

@@ -18,8 +18,9 @@ static void run_member(void *ticket)
     const struct fork *fork = fork_of_ticket((uintptr_t)ticket);
     outlined_function *body = (outlined_function *)fork->body;
     void *data = fork->data;
+    const struct openmp_library *library = fork->runtime;
     struct span member = begin_member((uintptr_t)ticket);
-    body(data);
+    openmp_run_body(library, body, data);
     team_member_arrives(member);
 }
 
@@ -35,9 +36,12 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
 }
 
 #define LIST(...) __VA_ARGS__
-#define REGION_HOOK(version, name, parameters, arguments)                                        \
+#define REGION_HOOK(version, name, parameters, arguments) \
+    REGION_HOOK_AFTER(, version, name, parameters, arguments)
+#define REGION_HOOK_AFTER(reading, version, name, parameters, arguments)                         \
     VERSIONED_HOOK(version, void, name, (outlined_function * body, void *data, LIST parameters)) \
     {                                                                                            \
+        reading;                                                                                 \
         const struct openmp_library *library = GOMP_OF_BODY(body);                               \
         struct team *team = fork_team(library, CALLER(), body, data);                            \
         if (!team)                                                                               \
@@ -47,9 +51,11 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
     }
 
 /* Before GCC 4.9 the forking thread called the body itself, between a start and GOMP_parallel_end. */
-#define START_HOOK(name, parameters, arguments)                                                     \
+#define START_HOOK(name, parameters, arguments) START_HOOK_AFTER(, name, parameters, arguments)
+#define START_HOOK_AFTER(reading, name, parameters, arguments)                                      \
     VERSIONED_HOOK("GOMP_1.0", void, name, (outlined_function * body, void *data, LIST parameters)) \
     {                                                                                               \
+        reading;                                                                                    \
         const struct openmp_library *library = GOMP_OF_BODY(body);                                  \
         struct team *team = fork_team(library, CALLER(), body, data);                               \
         if (!team)                                                                                  \
@@ -73,7 +79,10 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
 REGION_HOOK("GOMP_4.0", GOMP_parallel, (unsigned threads, unsigned flags), (threads, flags))
 REGION_HOOK("GOMP_4.0", GOMP_parallel_sections, (unsigned threads, unsigned count, unsigned flags),
             (threads, count, flags))
-CHUNKED_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_static)
+/* For a static schedule without a chunk size, GCC passes one argument fewer. */
+REGION_HOOK_AFTER(READ_OPTIONAL(unsigned, flags, chunk), "GOMP_4.0", GOMP_parallel_loop_static,
+                  (unsigned threads, long start, long end, long step, long chunk, ...),
+                  (threads, start, end, step, chunk, flags))
 CHUNKED_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_dynamic)
 CHUNKED_LOOP_HOOK("GOMP_4.0", GOMP_parallel_loop_guided)
 CHUNKED_LOOP_HOOK("GOMP_4.5", GOMP_parallel_loop_nonmonotonic_dynamic)
@@ -84,7 +93,8 @@ RUNTIME_LOOP_HOOK("GOMP_5.0", GOMP_parallel_loop_maybe_nonmonotonic_runtime)
 
 START_HOOK(GOMP_parallel_start, (unsigned threads), (threads))
 START_HOOK(GOMP_parallel_sections_start, (unsigned threads, unsigned count), (threads, count))
-CHUNKED_START_HOOK(GOMP_parallel_loop_static_start)
+START_HOOK_AFTER(READ_OPTIONAL(long, chunk, step), GOMP_parallel_loop_static_start,
+                 (unsigned threads, long start, long end, long step, ...), (threads, start, end, step, chunk))
 CHUNKED_START_HOOK(GOMP_parallel_loop_dynamic_start)
 CHUNKED_START_HOOK(GOMP_parallel_loop_guided_start)
 START_HOOK(GOMP_parallel_loop_runtime_start, (unsigned threads, long start, long end, long step),

@@ -12,6 +12,7 @@ enum { TASK_HAS_DEPENDENCES = 1 << 3, TASKLOOP_HAS_NO_GROUP = 1 << 11, TASK_DETA
 typedef void task_function(void *);
 
 static task_function *_Atomic stub_targets[TASK_STUB_COUNT];
+static const struct openmp_library *_Atomic stub_libraries[TASK_STUB_COUNT];
 
 void task_stub_run(void *data, unsigned stub)
 {
@@ -22,11 +23,11 @@ void task_stub_run(void *data, unsigned stub)
     struct span span = task_enter(
         tracer, place_of(tracer, (struct caller){0}, PLACE_OF_CALLER, (uintptr_t)body, NULL), false);
     tracer_unclaim(tracer);
-    body(data);
+    openmp_run_body(atomic_load_explicit(&stub_libraries[stub], memory_order_relaxed), body, data);
     span_end(span, 0);
 }
 
-static task_function *stub_for(task_function *body)
+static task_function *stub_for(const struct openmp_library *library, task_function *body)
 {
     uint64_t start = hash_mix(0, (uintptr_t)body);
     for (uint64_t i = 0; i < TASK_STUB_COUNT; i++) {
@@ -34,8 +35,11 @@ static task_function *stub_for(task_function *body)
         task_function *target = atomic_load_explicit(&stub_targets[stub], memory_order_acquire);
         if (target == body ||
             (!target &&
-             (atomic_compare_exchange_strong(&stub_targets[stub], &target, body) || target == body)))
+             (atomic_compare_exchange_strong(&stub_targets[stub], &target, body) || target == body))) {
+            if (atomic_load_explicit(&stub_libraries[stub], memory_order_relaxed) != library)
+                stub_libraries[stub] = library;
             return (task_function *)(uintptr_t)task_stubs[stub];
+        }
     }
     registry_note(TRACE_TOO_MANY_TASKS);
     return body;
@@ -61,7 +65,7 @@ VERSIONED_HOOK("GOMP_2.0", void, GOMP_task,
     bool waits = !may_defer && (flags & (TASK_HAS_DEPENDENCES | TASK_DETACHES));
     struct span span = waits ? construct_begin(CALL_TASKWAIT, CALLER(), NULL, 0) : NO_SPAN;
     REAL(library, GOMP_task)
-    (stub_for(body), data, copy, size, alignment, may_defer, flags, depend, priority, detach);
+    (stub_for(library, body), data, copy, size, alignment, may_defer, flags, depend, priority, detach);
     if (waits)
         wait_end(span, true);
 }
@@ -79,7 +83,7 @@ VERSIONED_HOOK("GOMP_2.0", void, GOMP_task,
         struct span span =                                                                                   \
             flags & TASKLOOP_HAS_NO_GROUP ? NO_SPAN : construct_begin(CALL_TASKGROUP, CALLER(), NULL, 0);    \
         REAL(library, name)                                                                                  \
-        (stub_for(body), data, copy, size, alignment, flags, count, priority, start, end, step);             \
+        (stub_for(library, body), data, copy, size, alignment, flags, count, priority, start, end, step);    \
         wait_end(span, true);                                                                                \
     }
 TASKLOOP_HOOK(GOMP_taskloop)

@@ -58,24 +58,30 @@ static void enter_exclusively(void (*enter)(void *), void *argument, enum call c
         wait_end(span, true);
 }
 
-/* The end is often a tail call, whose return address does not tell which runtime holds the lock. */
-#define GLOBAL_LOCK_HOOKS(start, end, call)                                                                \
-    static __thread const struct openmp_library *library_in_##start                                        \
-        __attribute__((tls_model("initial-exec")));                                                        \
-    VERSIONED_HOOK("GOMP_1.0", void, start, (void))                                                        \
-    {                                                                                                      \
-        const struct openmp_library *library = library_in_##start = GOMP_OF_CALLER();                      \
-        if (library->is_libomp)                                                                            \
-            return REAL(library, start)();                                                                 \
-        enter_exclusively(library->start, NULL, call, &library->start, CALLER());                          \
-    }                                                                                                      \
-    VERSIONED_HOOK("GOMP_1.0", void, end, (void))                                                          \
-    {                                                                                                      \
-        const struct openmp_library *library = library_in_##start ? library_in_##start : GOMP_OF_CALLER(); \
-        library_in_##start = NULL;                                                                         \
-        if (!library->is_libomp)                                                                           \
-            exclusion_release(&library->start);                                                            \
-        REAL(library, end)();                                                                              \
+/* The end is often a tail call, whose return address does not tell which runtime holds the lock. Such
+   sections nest only across copies of it. */
+#define MOST_NESTED 8
+static __thread struct {
+    const struct openmp_library *libraries[MOST_NESTED];
+    unsigned depth;
+} entered __attribute__((tls_model("initial-exec")));
+
+#define GLOBAL_LOCK_HOOKS(start, end, call)                                                       \
+    VERSIONED_HOOK("GOMP_1.0", void, start, (void))                                               \
+    {                                                                                             \
+        const struct openmp_library *library = entered.libraries[entered.depth++ % MOST_NESTED] = \
+            GOMP_OF_CALLER();                                                                     \
+        if (library->is_libomp)                                                                   \
+            return REAL(library, start)();                                                        \
+        enter_exclusively(library->start, NULL, call, &library->start, CALLER());                 \
+    }                                                                                             \
+    VERSIONED_HOOK("GOMP_1.0", void, end, (void))                                                 \
+    {                                                                                             \
+        const struct openmp_library *library =                                                    \
+            entered.depth ? entered.libraries[--entered.depth % MOST_NESTED] : GOMP_OF_CALLER();  \
+        if (!library->is_libomp)                                                                  \
+            exclusion_release(&library->start);                                                   \
+        REAL(library, end)();                                                                     \
     }
 GLOBAL_LOCK_HOOKS(GOMP_critical_start, GOMP_critical_end, CALL_CRITICAL)
 GLOBAL_LOCK_HOOKS(GOMP_atomic_start, GOMP_atomic_end, CALL_ATOMIC)

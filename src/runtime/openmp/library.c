@@ -18,6 +18,8 @@ struct binding {
 
 const struct openmp_library *_Atomic openmp_permanent[INTERFACE_COUNT];
 
+__thread const struct openmp_library *openmp_of_body __attribute__((tls_model("initial-exec")));
+
 static const char *const probes[INTERFACE_COUNT] = {"GOMP_parallel_start", "__kmpc_fork_call"};
 static const struct openmp_library *_Atomic libraries[MOST_LIBRARIES];
 static struct binding bindings[INTERFACE_COUNT][REMEMBERED_MODULES];
@@ -180,6 +182,8 @@ void *openmp_local_function(uintptr_t code, const char *name)
 
 static const struct openmp_library *any_known(enum openmp_interface interface, bool in_its_region)
 {
+    if (openmp_of_body && probe_of(openmp_of_body, interface))
+        return openmp_of_body;
     for (size_t i = 0; i < MOST_LIBRARIES && libraries[i]; i++) {
         const struct openmp_library *library = libraries[i];
         if (probe_of(library, interface) &&

@@ -41,6 +41,17 @@ enum openmp_interface { INTERFACE_GOMP, INTERFACE_KMPC, INTERFACE_COUNT };
 /* The runtime that the program started with, which comes first for all code; NULL until it is known. */
 extern const struct openmp_library *_Atomic openmp_permanent[INTERFACE_COUNT];
 
+/* That of the region or task whose body this thread is in, or NULL. */
+extern __thread const struct openmp_library *openmp_of_body __attribute__((tls_model("initial-exec")));
+
+static inline void openmp_run_body(const struct openmp_library *library, void (*body)(void *), void *data)
+{
+    const struct openmp_library *outer = openmp_of_body;
+    openmp_of_body = library;
+    body(data);
+    openmp_of_body = outer;
+}
+
 /* `code` is an outlined function, or else a return address, which after a tail call can be anywhere. */
 const struct openmp_library *openmp_find(enum openmp_interface interface, uintptr_t code, bool is_outlined);
 

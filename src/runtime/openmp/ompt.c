@@ -6,6 +6,7 @@
 #include "runtime/openmp/exclusion.h"
 #include "runtime/openmp/library.h"
 #include "runtime/openmp/ompt_interface.h"
+#include "runtime/openmp/routes.h"
 #include "runtime/trace/teams.h"
 
 /* In the low bits of a task's data, beside its place. */
@@ -29,8 +30,9 @@ static uintptr_t users_address(const void *code)
     return range_holds(runtime_code, (uintptr_t)code) ? 0 : (uintptr_t)code;
 }
 
-void *ompt_before_fork_call(uintptr_t body)
+void *route_fork_call(uintptr_t return_address, uintptr_t body)
 {
+    (void)return_address;
     ompt_next_body = body;
     return openmp_for(INTERFACE_KMPC, body, true)->__kmpc_fork_call;
 }

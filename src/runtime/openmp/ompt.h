@@ -9,7 +9,4 @@ extern __thread uintptr_t ompt_next_body __attribute__((tls_model("initial-exec"
 /* Likewise for a task. */
 extern __thread uintptr_t ompt_next_task __attribute__((tls_model("initial-exec")));
 
-/* For the hook of __kmpc_fork_call, which is variadic and so in assembly. Gives the function to go on to. */
-void *ompt_before_fork_call(uintptr_t body);
-
 #endif

@@ -192,6 +192,13 @@ static bool is_alone(const struct span_notes *member)
     return member->site->detail == 0 && member->team->size == 1;
 }
 
+bool team_has_company(void)
+{
+    const struct tracer *tracer = current_tracer;
+    const struct open_span *top = tracer && registry->enabled ? ledger_top(tracer->stack) : NULL;
+    return top && top->member && !is_alone(&tracer->notes[top->member - 1]);
+}
+
 void team_member_arrives(struct span member)
 {
     struct tracer *tracer = tracer_claim(OWN_FRAME());
@@ -257,9 +264,8 @@ struct span construct_begin(enum call call, struct caller caller, const void *ob
     if (!tracer)
         return NO_SPAN;
     struct span span = NO_SPAN;
-    const struct open_span *top = ledger_top(tracer->stack);
-    bool has_company = top && top->member && !is_alone(&tracer->notes[top->member - 1]);
-    if (!tracer_is_waiting(tracer) && (has_company || (call != CALL_OMP_BARRIER && call != CALL_ORDERED))) {
+    if (!tracer_is_waiting(tracer) &&
+        (team_has_company() || (call != CALL_OMP_BARRIER && call != CALL_ORDERED))) {
         struct site_record *site = construct_site(tracer, call, caller.return_address);
         span = span_enter(tracer, site, tracer_now(tracer), (uintptr_t)object, holder);
     }

@@ -59,6 +59,8 @@ void team_join(struct team *team);
 struct team *team_innermost(void);
 /* The innermost one that this thread is a member of, or NULL. */
 const struct team *team_of_member(void);
+/* Whether that team has other members. */
+bool team_has_company(void);
 
 /* Ends its last region and its being idle, as before its thread ends. */
 void team_worker_ends(void);
