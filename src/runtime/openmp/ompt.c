@@ -287,7 +287,8 @@ HOOK struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
 {
     static struct ompt_tool tool = {initialize, finalize, {0}};
     ompt_starter *next = dlsym(RTLD_NEXT, "ompt_start_tool");
-    next = next ? next : openmp_local_function(CALLER().return_address, "ompt_start_tool");
+    if (!next)
+        next = openmp_local_function(CALLER().return_address, "ompt_start_tool");
     struct ompt_tool *users = next ? next(version, runtime) : NULL;
     const char *named = text_find_variable(environ, "OMP_TOOL_LIBRARIES");
     dlerror();
