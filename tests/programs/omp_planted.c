@@ -109,7 +109,7 @@ static NOINLINE void doacross(void)
     }
 }
 
-static NOINLINE void wavefront(int threads)
+static NOINLINE void wavefront(int threads __attribute__((unused)))
 {
 #pragma omp parallel for ordered(2) schedule(static, 1) num_threads(threads)
     for (int i = 0; i < 4; i++)
@@ -207,7 +207,7 @@ static NOINLINE void serial(void)
     for (int i = 0; i < 2; i++) {
 #pragma omp parallel num_threads(2) /* region after serial work */
         light_work(UNIT / 10);
-        serial_work((2 - i) * 2 * UNIT);
+        serial_work(2 * UNIT * (2 - i));
     }
 }
 
