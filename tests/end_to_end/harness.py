@@ -106,6 +106,10 @@ class Experiment:
             row for row in rows if (Path(row["file"] or "").name, row["line"]) == (Path(source).name, line)
         ]
 
+    def files_of(self, name):
+        (pid,) = {row["pid"] for row in self.rows("threads") if row["name"] == name}
+        return sorted(self.path.glob(f"processes/*-{pid}-*"))
+
     def process_files(self):
         return sorted((self.path / "processes").iterdir())
 

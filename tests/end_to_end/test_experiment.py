@@ -100,7 +100,7 @@ def test_damaged_or_missing_parts(phases):
     for path in (experiment.path / "symbols").glob("*.sym"):
         path.write_bytes(path.read_bytes()[:-3])
     assert ".sym is damaged" in experiment.warnings() and experiment.times()["first"] == about(0.2)
-    min(experiment.process_files(), key=lambda path: path.stat().st_size).unlink()
+    experiment.files_of("sh")[0].unlink()
     assert "process files is missing" in experiment.warnings()
     (experiment.path / "experiment.json").write_text('{"format": 1, "comm')
     assert "experiment.json is damaged" in experiment.warnings() and experiment.times()["first"] == about(0.2)
@@ -175,7 +175,6 @@ def test_a_spool_that_is_out_of_reach_is_named(phases):
 
 def test_a_lost_process_makes_the_run_incomplete(phases):
     experiment = record("sh", "-c", f"{phases} first:200; true")
-    (pid,) = [row["pid"] for row in experiment.rows("threads") if row["name"] == "phases"]
-    for path in experiment.path.glob(f"processes/*-{pid}-*"):
+    for path in experiment.files_of("phases"):
         path.write_bytes(b"")
     assert not experiment.summary()["complete"] and "its records are lost" in experiment.warnings()
