@@ -36,9 +36,7 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
 }
 
 #define LIST(...) __VA_ARGS__
-#define REGION_HOOK(version, name, parameters, arguments) \
-    REGION_HOOK_AFTER(, version, name, parameters, arguments)
-#define REGION_HOOK_AFTER(reading, version, name, parameters, arguments)                         \
+#define FORK_HOOK(reading, version, name, parameters, arguments, afterwards)                     \
     VERSIONED_HOOK(version, void, name, (outlined_function * body, void *data, LIST parameters)) \
     {                                                                                            \
         reading;                                                                                 \
@@ -47,23 +45,21 @@ static struct team *fork_team(const struct openmp_library *library, struct calle
         if (!team)                                                                               \
             return REAL(library, name)(body, data, LIST arguments);                              \
         REAL(library, name)(run_member, (void *)team->ticket, LIST arguments);                   \
-        team_join(team);                                                                         \
+        afterwards(team);                                                                        \
     }
 
 /* Before GCC 4.9 the forking thread called the body itself, between a start and GOMP_parallel_end. */
-#define START_HOOK(name, parameters, arguments) START_HOOK_AFTER(, name, parameters, arguments)
-#define START_HOOK_AFTER(reading, name, parameters, arguments)                                      \
-    VERSIONED_HOOK("GOMP_1.0", void, name, (outlined_function * body, void *data, LIST parameters)) \
-    {                                                                                               \
-        reading;                                                                                    \
-        const struct openmp_library *library = GOMP_OF_BODY(body);                                  \
-        struct team *team = fork_team(library, CALLER(), body, data);                               \
-        if (!team)                                                                                  \
-            return REAL(library, name)(body, data, LIST arguments);                                 \
-        REAL(library, name)(run_member, (void *)team->ticket, LIST arguments);                      \
-        team->runtime_note = (uintptr_t)ASK(library, omp_get_level);                                \
-        begin_member(team->ticket);                                                                 \
-    }
+static void begin_own_part(struct team *team)
+{
+    const struct openmp_library *library = fork_of_ticket(team->ticket)->runtime;
+    team->runtime_note = (uintptr_t)ASK(library, omp_get_level);
+    begin_member(team->ticket);
+}
+
+#define REGION_HOOK(...) FORK_HOOK(, __VA_ARGS__, team_join)
+#define REGION_HOOK_AFTER(...) FORK_HOOK(__VA_ARGS__, team_join)
+#define START_HOOK(...) FORK_HOOK(, "GOMP_1.0", __VA_ARGS__, begin_own_part)
+#define START_HOOK_AFTER(reading, ...) FORK_HOOK(reading, "GOMP_1.0", __VA_ARGS__, begin_own_part)
 
 // clang-format off
 #define CHUNKED_LOOP_HOOK(version, name) \
