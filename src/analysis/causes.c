@@ -61,11 +61,6 @@ static uint32_t function_of_wait(const struct search *search, const struct open_
     return frame ? frame->function : NO_INDEX;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static void remember(struct search *search, struct runner *runner, struct activity activity)
 {
     if (history_needs_tidying(&runner->history)) {
@@ -74,7 +69,7 @@ static void remember(struct search *search, struct runner *runner, struct activi
             ARRAY_EACH (span, search->runners[*other].spans)
                 if (kind_of(span) != WAIT_NONE)
                     ARRAY_PUSH(starts, span->uncharged_ns);
-        ARRAY_SORT(starts, compare_times);
+
         history_tidy(&runner->history, starts.items, starts.count);
         free(starts.items);
     }

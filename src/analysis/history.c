@@ -2,8 +2,15 @@
 
 #include "util/map.h"
 
-void history_tidy(struct history *history, const int64_t *starts, size_t count)
+static int compare_times(const void *left, const void *right)
 {
+    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+void history_tidy(struct history *history, int64_t *starts, size_t count)
+{
+    if (count > 0)
+        qsort(starts, count, sizeof *starts, compare_times);
     struct map merged_into = {0};
     size_t kept = 0;
     size_t passed = 0;
@@ -23,7 +30,7 @@ void history_tidy(struct history *history, const int64_t *starts, size_t count)
     }
     map_free(&merged_into);
     history->activities.count = kept;
-    history->tidy_at = 2 * kept;
+    history->tidy_at = 2 * kept + count;
 }
 
 void shares_add(share_array *shares, struct share share)

@@ -35,9 +35,9 @@ static inline bool history_needs_tidying(const struct history *history)
     return history->activities.count >= history->tidy_at + fewest;
 }
 
-/* From now on, questions start at one of these rising times, or after all present activities. So what lies
+/* From now on, questions start at one of these times, or after all present activities. So what lies
    between two of them is summed, and memory does not follow the length of the run. */
-void history_tidy(struct history *history, const int64_t *starts, size_t count);
+void history_tidy(struct history *history, int64_t *starts, size_t count);
 
 void shares_add(share_array *shares, struct share share);
 /* Adds what happened in that time. */

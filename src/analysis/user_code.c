@@ -6,14 +6,24 @@
 #include "model/bodies.h"
 #include "util/text.h"
 
+static bool is_mpi_wrapper(const char *name)
+{
+    for (int call = FIRST_MPI_CALL; text_starts_with(name, "MPI_") && call < CALL_COUNT; call++)
+        if (strcmp(name, call_name(call)) == 0)
+            return true;
+    return false;
+}
+
 /* What the headers of the C and C++ libraries put into the user's own binary. */
 static bool is_from_runtime_header(const struct function *function, const char *file)
 {
-    static const char *const prefixes[] = {"std::", "__gnu_cxx::", "__gthread_", "_gfortran_"};
+    static const char *const prefixes[] = {"std::", "__gnu_cxx::", "__gthread_",  "_gfortran_",
+                                           "MPI::", "PMPI::",      "boost::mpi::"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(function->name, prefixes[i]))
             return true;
-    if (strcmp(function->name, "_start") == 0 || text_ends_with(function->name, "@plt"))
+    if (is_mpi_wrapper(function->name) || strcmp(function->name, "_start") == 0 ||
+        text_ends_with(function->name, "@plt"))
         return true;
     const char *below = file ? strstr(file, "/usr/include/") : NULL;
     return file && (strstr(file, "/include/c++/") ||

@@ -1,4 +1,4 @@
-/* The user's code is everything but the runtimes of C, C++, Fortran, OpenMP and GPUs, and Lockstep. */
+/* The user's code is everything but the runtimes of C, C++, Fortran, OpenMP, MPI and GPUs, and Lockstep. */
 #ifndef LOCKSTEP_ANALYSIS_USER_CODE_H
 #define LOCKSTEP_ANALYSIS_USER_CODE_H
 

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "format/mpi_calls.h"
+
 enum wait_kind {
     WAIT_NONE,
     WAIT_BARRIER,
@@ -13,6 +15,7 @@ enum wait_kind {
     WAIT_IO,
     WAIT_SLEEP,
     WAIT_IDLE, /* an OpenMP worker between two regions */
+    WAIT_MPI,  /* only the events tell how much of such a call was waiting */
     WAIT_KIND_COUNT,
 };
 
@@ -61,23 +64,40 @@ enum wait_kind {
     X(SLEEP, SLEEP, "sleep")                           \
     X(POLL, SLEEP, "poll")                             \
     X(SIGNAL, SLEEP, "sigwait")                        \
-    X(ONCE, CONDITION, "pthread_once")
+    X(ONCE, CONDITION, "pthread_once")                 \
+    X(MESSAGES, NONE, "messages")
+
+#define FIRST_MPI_CALL 128
+#define LONGEST_CALL_NAME 36
 
 #define CALL_ENUMERATOR(call, kind, name) CALL_##call,
-enum call { CALLS(CALL_ENUMERATOR) CALL_COUNT };
+#define MPI_ENUMERATOR(name, ...) CALL_MPI_##name,
+enum call {
+    CALLS(CALL_ENUMERATOR) CALL_BEFORE_MPI = FIRST_MPI_CALL - 1,
+    MPI_CALLS(MPI_ENUMERATOR) CALL_COUNT
+};
 
 #define CALL_KIND(call, kind, name) WAIT_##kind,
+#define MPI_KIND(name, family, ...) [CALL_MPI_##name] = FAMILY_##family >= FAMILY_FILE ? WAIT_IO : WAIT_MPI,
 static inline enum wait_kind call_kind(enum call call)
 {
-    static const unsigned char kinds[] = {CALLS(CALL_KIND)};
+    static const unsigned char kinds[] = {CALLS(CALL_KIND) MPI_CALLS(MPI_KIND)};
     return kinds[call];
 }
 
+/* Empty for a number that is no call. The names are not pointers, which each process would have to relocate.
+ */
 #define CALL_NAME(call, kind, name) name,
+#define MPI_NAME(name, ...) [CALL_MPI_##name] = "MPI_" #name,
 static inline const char *call_name(enum call call)
 {
-    static const char *const names[] = {CALLS(CALL_NAME)};
+    static const char names[][LONGEST_CALL_NAME] = {CALLS(CALL_NAME) MPI_CALLS(MPI_NAME)};
     return names[call];
+}
+
+static inline bool call_is_mpi(enum call call)
+{
+    return call >= FIRST_MPI_CALL && call < CALL_COUNT;
 }
 
 /* What a thread enters and leaves, as against sums and notes. It takes CALL_COUNT too. */

@@ -6,6 +6,8 @@
 
 #define FRAME_OFFSET_BITS 47
 #define STACK_MAX_FRAMES 512
+/* In an MPI library, this offset plus an enum call stands for that call. */
+#define MPI_CALL_OFFSET ((uint64_t)1 << (FRAME_OFFSET_BITS - 1))
 
 /* With module 0 the offset is an enum marker. */
 static inline uint64_t frame_at(uint32_t module, uint64_t offset)

@@ -46,6 +46,10 @@ enum block_kind {
     BLOCK_SITES,
     BLOCK_SPANS,
     BLOCK_EVENTS,
+    /* Those of format/mpi.h. */
+    BLOCK_RANK,
+    BLOCK_CHANNELS,
+    BLOCK_AWAITING,
 };
 
 enum {

@@ -14,6 +14,8 @@
 #define ENV_DIRECTORY "LOCKSTEP_DIRECTORY"
 /* The fields of struct settings in order, in decimal, with a comma after each. */
 #define ENV_SETTINGS "LOCKSTEP_SETTINGS"
+/* Numbers and ranges, such as 0,2-5. If it is set, only those ranks keep events. */
+#define ENV_TRACE_RANKS "LOCKSTEP_TRACE_RANKS"
 
 struct settings {
     uint64_t rate_hz;

@@ -57,7 +57,7 @@ struct extent {
 struct site_record {
     uint32_t id;
     uint32_t place;
-    uint32_t detail; /* a member's number in its team, or the id of a name */
+    uint32_t detail; /* a member's number in its team, the id of a name, or a messages_detail */
     uint16_t call;
     uint16_t open_count; /* of a user's region, which may recur */
     uint64_t calls;
@@ -140,6 +140,7 @@ enum event_operation {
     EVENT_VALUE,    /* the site of a counter; then the bytes of its value, reversed */
     EVENT_JOIN,     /* 0; it leaves a closing barrier, its member and their region */
     EVENT_IDLED,    /* the idle site; it leaves the first two, and then come the ticks of being idle */
+    EVENT_FACT,     /* an enum fact_kind; it has no ticks, and goes on as format/mpi.h says */
     EVENT_OPERATION_COUNT,
 };
 

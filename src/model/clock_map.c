@@ -38,13 +38,24 @@ void clock_map_finish(struct clock_map *map, bool has_plain_ticks)
         point->ns_per_tick = point->ns_per_tick > 0 ? point->ns_per_tick : map->ns_per_tick;
 }
 
-uint64_t clock_map_ticks(const struct clock_map *map, int64_t ns)
+static size_t point_before(const struct clock_map *map, int64_t ns)
 {
     size_t low = 0;
     for (size_t high = map->points.count; high - low > 1;) {
         size_t middle = low + (high - low) / 2;
         *(map->points.items[middle].ns <= ns ? &low : &high) = middle;
     }
+    return low;
+}
+
+bool clock_map_is_paused(const struct clock_map *map, int64_t ns)
+{
+    return map->points.count > 0 && map->points.items[point_before(map, ns)].pauses;
+}
+
+uint64_t clock_map_ticks(const struct clock_map *map, int64_t ns)
+{
+    size_t low = point_before(map, ns);
     if (map->points.count == 0)
         return 0;
     const struct clock_point *point = &map->points.items[low];

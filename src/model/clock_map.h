@@ -33,6 +33,8 @@ int64_t clock_map_ns(const struct clock_map *map, uint64_t ticks, size_t *hint);
 /* The pause that starts at this point; empty if none does. */
 struct interval clock_map_pause(const struct clock_map *map, size_t point);
 
+bool clock_map_is_paused(const struct clock_map *map, int64_t ns);
+
 static inline int64_t clock_map_duration(const struct clock_map *map, uint64_t ticks)
 {
     return (int64_t)((double)ticks * map->ns_per_tick + 0.5);

@@ -5,7 +5,7 @@
 void event_stream_open(struct event_stream *stream, const struct trace *trace, const struct strand *strand)
 {
     const struct traced_image *image = &trace->images.items[strand->image];
-    *stream = (struct event_stream){image->path, strand, trace->sites.items + strand->first_site,
+    *stream = (struct event_stream){image, strand, trace->sites.items + strand->first_site,
                                     .ticks = clock_map_ticks(&image->clock, strand->start_ns)};
 }
 
@@ -14,6 +14,7 @@ void event_stream_close(struct event_stream *stream)
     free(stream->payload.items);
     free(stream->open_sites.items);
     free(stream->queue.items);
+    free(stream->told.items);
     *stream = (struct event_stream){.is_damaged = stream->is_damaged};
 }
 
@@ -150,6 +151,33 @@ static bool read_end_of_region(struct event_stream *stream, unsigned operation, 
     return true;
 }
 
+/* A channel is unknown if a running process added it after the channels were read. */
+static void read_fact(struct event_stream *stream, uint64_t kind, struct event *event)
+{
+    struct cursor *block = &stream->block;
+    uint64_t head = cursor_varint(block);
+    uint64_t id = head >> FACT_FLAG_BITS;
+    struct fact fact = {(enum fact_kind)kind, .channel = channel_of(stream->image, id)};
+    while (fact.channel && stream->told.count <= id)
+        ARRAY_PUSH(stream->told, {0});
+    __typeof__(*stream->told.items) none = {UINT64_MAX, 0};
+    __typeof__(stream->told.items) told = fact.channel ? &stream->told.items[id] : &none;
+    told->number = head & FACT_HAS_NUMBER ? cursor_varint(block) : told->number + 1;
+    told->bytes = head & FACT_HAS_BYTES ? cursor_varint(block) : told->bytes;
+    uint64_t request = head & FACT_HAS_REQUEST ? cursor_varint(block) : 0;
+    fact.request = (uint32_t)request;
+    fact.tag = head & FACT_HAS_TAG ? (int32_t)cursor_varint(block)
+               : fact.channel      ? fact.channel->record.tag
+                                   : 0;
+    fact.number = head & FACT_HAS_TAG ? 0 : told->number;
+    if (kind == FACT_AWAIT)
+        fact.channel = channel_of(stream->image, fact.number);
+    *event = (struct event){HAPPENS_FACT, kind == FACT_POLLS ? (uint32_t)fact.number : 0,
+                            .bytes = told->bytes, .fact = fact};
+    block->failed |= stream->in_gap || kind >= FACT_KIND_COUNT || request > MOST_REQUESTS ||
+                     (kind == FACT_POLLS && !call_is_mpi(call_of(stream, fact.number)));
+}
+
 /* False if it queued the events instead, and for what is no event. */
 static bool read_event(struct event_stream *stream, struct event *event)
 {
@@ -159,6 +187,8 @@ static bool read_event(struct event_stream *stream, struct event *event)
     bool queues = operation == EVENT_SYNC || operation == EVENT_JOIN || operation == EVENT_IDLED;
     if (operation == EVENT_SYNC) {
         read_sync(stream, head >> EVENT_OPERATION_BITS);
+    } else if (operation == EVENT_FACT) {
+        read_fact(stream, head >> EVENT_OPERATION_BITS, event);
     } else {
         stream->written_ticks += cursor_varint(block);
         block->failed |= stream->in_gap || stream->written_ticks >= MOST_TICKS;
@@ -203,7 +233,7 @@ static void read_block(struct event_stream *stream, const struct block *block)
 {
     if (block->header.sequence < stream->next_sequence)
         return;
-    bool is_intact = process_file_read_again(stream->path, block, &stream->payload);
+    bool is_intact = process_file_read_again(stream->image->path, block, &stream->payload);
     stream->is_damaged |= !is_intact && !(block->header.flags & BLOCK_RING);
     if (!is_intact || block->header.sequence > stream->next_sequence)
         begin_gap(stream);

@@ -11,8 +11,17 @@ enum happening {
     HAPPENS_RELEASE,
     HAPPENS_RENAME,
     HAPPENS_NOTE,
+    HAPPENS_FACT,
     HAPPENS_GAP_BEGINS, /* no span is open during a gap */
     HAPPENS_GAP_ENDS,
+};
+
+struct fact {
+    enum fact_kind kind;
+    uint32_t request;              /* 0 for none */
+    const struct channel *channel; /* NULL for none */
+    uint64_t number;               /* 0 in a shared channel */
+    int32_t tag;
 };
 
 struct event {
@@ -22,6 +31,7 @@ struct event {
     uint64_t object;
     uint64_t bytes;
     double value;
+    struct fact fact;
     uint32_t holder;
     bool is_cut;        /* the span began or ended out of sight, or the wait failed */
     bool is_unfinished; /* the thread was in the span when its record ended */
@@ -30,7 +40,7 @@ struct event {
 };
 
 struct event_stream {
-    const char *path;
+    const struct traced_image *image;
     const struct strand *strand;
     const struct site *sites; /* by the thread's own ids */
     size_t next_block;
@@ -45,6 +55,10 @@ struct event_stream {
     bool in_gap;
     bool has_ended;
     index_array open_sites;
+    ARRAY(struct {
+        uint64_t number;
+        uint64_t bytes;
+    }) told; /* by channel */
     ARRAY(struct event) queue;
     size_t queue_position;
 };

@@ -21,6 +21,11 @@ bool number_list_is_valid(const char *list);
 /* `name` may be NULL. It is a kernel's thread name, so it matches a longer one that starts with it. */
 bool list_selects(const char *list, uint64_t number, const char *name);
 
+static inline bool filter_selects(const struct filter *filter)
+{
+    return filter->ranks || filter->threads || filter->processes;
+}
+
 static inline bool filter_limits_time(const struct filter *filter)
 {
     return filter->since_ns > 0 || filter->until_ns < INT64_MAX;

@@ -105,8 +105,9 @@ static uint32_t summary_for(struct image *image, bool is_main, uint32_t number, 
         return process->main_thread;
     uint32_t index =
         ARRAY_PUSH(image->reading->profile->threads,
-                   (struct thread_summary){image->host, .pid = image->file->process.pid, .number = number,
-                                           .start_ns = start_ns, .has_totals = true, .affinity = NO_INDEX});
+                   (struct thread_summary){image->host, .pid = image->file->process.pid, .rank = NO_RANK,
+                                           .number = number, .start_ns = start_ns, .has_totals = true,
+                                           .affinity = NO_INDEX});
     if (is_main)
         process->main_thread = index;
     return index;
@@ -132,6 +133,7 @@ static uint32_t summarize_thread(struct image *image, const struct thread_record
     struct thread_summary *thread = &reading->profile->threads.items[index];
     thread->name = profile_text(reading->profile, record->name);
     thread->tid = record->tid;
+    thread->rank = image->trace.image.is_rank ? image->trace.image.rank.rank : thread->rank;
     thread->flags |= record->flags;
     thread->missed_by_ticks |= stream->calibration.missed_by_ticks;
     thread->end_ns = strand->end_ns;
@@ -149,6 +151,14 @@ static uint32_t summarize_thread(struct image *image, const struct thread_record
     return index;
 }
 
+static bool is_chosen(const struct image *image, const char *name)
+{
+    const struct filter *filter = image->reading->filter;
+    int32_t rank = image->trace.image.rank.rank;
+    return list_selects(filter->processes, image->file->process.pid, name) &&
+           (!filter->ranks || (rank != NO_RANK && list_selects(filter->ranks, (uint64_t)rank, NULL)));
+}
+
 /* The blocks of one thread: its record, unless that was lost, and then its samples in order. */
 static void read_thread(struct image *image, const struct block *blocks, size_t count)
 {
@@ -159,7 +169,7 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
     bool is_main = blocks->header.thread == 0;
     uint32_t number = is_main ? 0 : image->process->next_thread_number++;
     if (is_main)
-        image->selected |= list_selects(reading->filter->processes, image->file->process.pid, record.name);
+        image->selected |= is_chosen(image, record.name);
     int64_t start_ns = image->start_ns + (int64_t)record.start_ns;
     struct sample_stream stream = {
         .profile = reading->profile,
@@ -170,7 +180,7 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
         .style = reading->filter->raw_stacks ? PATHS_RAW
                  : image->trace.sees_openmp  ? PATHS_LABELLED
                                              : PATHS_UNRECORDED,
-        .may_be_cause = image->selected && image->trace.has_events,
+        .may_be_cause = (image->selected || image->trace.image.is_rank) && image->trace.has_events,
         .selected = image->selected && list_selects(reading->filter->threads, number, NULL),
         .time_ns = start_ns,
     };
@@ -199,7 +209,7 @@ static bool belongs_to_thread(const struct block *block)
 {
     uint16_t kind = block->header.kind;
     return kind == BLOCK_THREAD || kind == BLOCK_SAMPLES || kind == BLOCK_AFFINITY || kind == BLOCK_SITES ||
-           kind == BLOCK_SPANS || kind == BLOCK_EVENTS;
+           kind == BLOCK_SPANS || kind == BLOCK_EVENTS || kind == BLOCK_AWAITING;
 }
 
 /* What a block refers to comes before it. A ring's blocks lie in the file in any order. */
@@ -219,17 +229,12 @@ static int compare_blocks(const void *left, const void *right)
 void image_read(struct reading *reading, struct process_reading *process, struct process_file *file,
                 int64_t start_ns, int64_t end_ns)
 {
-    struct image image = {
-        reading,
-        process,
-        file,
-        profile_text(reading->profile, file->process.host),
-        start_ns,
-        start_ns,
-        .selected = list_selects(reading->filter->processes, file->process.pid, file->process.name)};
+    struct image image = {reading,  process, file, profile_text(reading->profile, file->process.host),
+                          start_ns, start_ns};
     process->name = profile_text(reading->profile, file->process.name);
     ARRAY_SORT(file->blocks, compare_blocks);
     trace_reading_begin(&image.trace, reading, file, &image.module_by_id, start_ns);
+    image.selected = is_chosen(&image, file->process.name);
     for (size_t i = 0, count; i < file->blocks.count; i += count) {
         const struct block *block = &file->blocks.items[i];
         for (count = 1; belongs_to_thread(block) && i + count < file->blocks.count; count++)

@@ -6,6 +6,7 @@
 #include "experiment/directory.h"
 #include "model/cores.h"
 #include "model/image.h"
+#include "model/worlds.h"
 #include "util/clock.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -184,8 +185,8 @@ static int64_t read_process(struct reading *reading, const struct image_head *he
         flags |= profile->threads.items[i].flags;
     }
     note_rate(&profile->totals, &heads->process, flags);
-    bool every_image =
-        !reading->filter->processes || list_selects(reading->filter->processes, heads->process.pid, NULL);
+    bool every_image = (count == 1 || !reading->filter->ranks) &&
+                       list_selects(reading->filter->processes, heads->process.pid, NULL);
     return process.selected && every_image && covers_whole_processes(reading) ? later(cpu_ns, kernel_cpu_ns)
                                                                               : cpu_ns;
 }
@@ -255,7 +256,7 @@ static int64_t clip_threads(const struct reading *reading, size_t first_thread)
         profile->threads.items[kept++] = thread;
     }
     profile->threads.count = kept;
-    return later(0, filter->threads || filter->processes ? last_ns - first_ns : close_ns - open_ns);
+    return later(0, filter_selects(filter) ? last_ns - first_ns : close_ns - open_ns);
 }
 
 static void add_totals(struct reading *reading, int64_t cpu_ns, size_t first_thread)
@@ -265,7 +266,7 @@ static void add_totals(struct reading *reading, int64_t cpu_ns, size_t first_thr
     struct run_totals *totals = &reading->profile->totals;
     bool has_no_threads = first_thread == reading->profile->threads.count;
     /* The account of `run` also has the programs that could not be followed, but lacks those left running. */
-    bool whole_run = covers_whole_processes(reading) && !reading->filter->processes;
+    bool whole_run = covers_whole_processes(reading) && !filter_selects(reading->filter);
     totals->cpu_ns += whole_run ? later(cpu_ns, manifest->cpu_ns) : cpu_ns;
     totals->lost_records += caveats->lost_records + reading->damaged_records + caveats->missing_files;
     totals->running |= caveats->running.count > 0;
@@ -308,7 +309,7 @@ static bool add_experiment(struct reading *reading, struct manifest *manifest, b
         cpu_ns += read_process(reading, &heads.items[i], count);
     }
     *matched |= profile->threads.count > first_thread;
-    profile->totals.is_selection = reading->filter->threads || reading->filter->processes;
+    profile->totals.is_selection = filter_selects(reading->filter);
     if (readable) {
         note_unfollowed(reading, &heads);
         add_totals(reading, cpu_ns, first_thread);
@@ -337,11 +338,12 @@ bool profile_load(struct profile *profile, const char *const *experiments, size_
         if (!added)
             return false;
     }
-    if (filter->ranks)
+    worlds_assemble(profile);
+    if (filter->ranks && !trace_has_ranks(&profile->trace))
         return FAIL(error, "%s has no MPI ranks; choose with --process or --thread", experiments[0]);
-    if (!matched && (filter->threads || filter->processes))
+    if (!matched && filter_selects(filter))
         return FAIL(error, "%s has no such %s; `lockstep report --view threads` lists them", experiments[0],
-                    !filter->threads    ? "process"
+                    !filter->threads    ? filter->processes ? "process" : "rank"
                     : filter->processes ? "thread in that process"
                                         : "thread");
 

@@ -124,13 +124,15 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
                             const struct wanted *wanted, size_t count)
 {
     struct profile *profile = naming->profile;
+    bool is_mpi = profile->modules.items[wanted->module].role == ROLE_MPI;
     AUTO_FREE const char **files = allocate(table->texts.texts.count, sizeof *files);
     AUTO_FREE uint32_t *functions = allocate(table->functions.count, sizeof *functions);
     for (size_t i = 0; i < table->functions.count; i++) {
         const struct table_function *function = &table->functions.items[i];
-        functions[i] = add_function(naming, wanted->module, text_pool_get(&table->texts, function->name),
-                                    file_of(profile, table, files, function->file), function->line,
-                                    function->flags & FUNCTION_LOCAL);
+        const char *name = text_pool_get(&table->texts, function->name);
+        functions[i] = add_function(
+            naming, wanted->module, name + (is_mpi && text_starts_with(name, "PMPI_")),
+            file_of(profile, table, files, function->file), function->line, function->flags & FUNCTION_LOCAL);
     }
     for (; count > 0; count--, wanted++) {
         const struct table_address *address = symbol_table_find(table, wanted->offset);
@@ -145,8 +147,11 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
         for (uint32_t i = 0; i < address->frame_count; i++) {
             const struct table_frame *frame = &table->frames.items[address->first_frame + i];
             const char *file = frame->line ? file_of(profile, table, files, frame->file) : NULL;
-            ARRAY_PUSH(profile->frames, (struct frame){file, file ? frame->line : 0,
-                                                       functions[frame->function], frame->outlined});
+            uint32_t function = functions[frame->function];
+            /* The library's own frame goes on with the label of its call. */
+            bool is_call = is_mpi && text_starts_with(profile->functions.items[function].name, "MPI_");
+            ARRAY_PUSH(profile->frames,
+                       (struct frame){file, file ? frame->line : 0, function, frame->outlined || is_call});
         }
     }
 }
@@ -251,12 +256,17 @@ static bool improve_table(struct naming *naming, const struct module *module, co
     return true;
 }
 
+static const char *name_of_label(uint64_t offset)
+{
+    return offset < MPI_CALL_LABEL(0) ? marker_names[offset - LABEL_OFFSET(0)]
+                                      : call_name((offset - MPI_CALL_LABEL(0)) % CALL_COUNT);
+}
+
 static void name_module(struct naming *naming, const struct wanted *wanted, size_t count)
 {
     struct module *module = &naming->profile->modules.items[wanted->module];
     for (; count > 0 && wanted[count - 1].offset >= LABEL_OFFSET(0); count--)
-        name_plainly(naming, &wanted[count - 1],
-                     marker_names[(wanted[count - 1].offset - LABEL_OFFSET(0)) % MARKER_COUNT]);
+        name_plainly(naming, &wanted[count - 1], name_of_label(wanted[count - 1].offset));
     if (count == 0)
         return;
     if (wanted->module == MARKER_MODULE || (module->record.flags & MODULE_RUNTIME)) {

@@ -80,7 +80,7 @@ uint32_t profile_module(struct profile *profile, const char *experiment, const s
         added.group = find_group(profile, &added);
         added.role = record->flags & MODULE_RUNTIME      ? ROLE_LOCKSTEP
                      : record->flags & MODULE_EXECUTABLE ? ROLE_USER
-                                                         : role_of_library(added.name);
+                                                         : role_of_library(path);
         ARRAY_PUSH(profile->modules, added);
     }
     return module;

@@ -13,6 +13,7 @@
 #define MARKER_MODULE 0
 /* In any module, an offset that stands for a marker rather than for code. */
 #define LABEL_OFFSET(marker) ((uint64_t)1 << 63 | (marker))
+#define MPI_CALL_LABEL(call) LABEL_OFFSET(MARKER_COUNT + (call))
 
 struct module {
     const char *experiment;
@@ -71,10 +72,12 @@ struct thread_summary {
     const char *host;
     const char *name;
     uint32_t pid;
+    int32_t rank; /* or NO_RANK */
     uint32_t tid;
     uint32_t number;
     uint32_t flags;
     bool missed_by_ticks;
+    bool is_mpi_helper; /* the library started it for itself */
     int64_t start_ns;
     int64_t end_ns;
     int64_t cpu_ns;
@@ -95,6 +98,7 @@ struct run_totals {
     uint64_t whole_samples;
     uint64_t lost_records;
     uint64_t processes;
+    uint64_t ranks;
     uint32_t thread_flags; /* of all threads together */
     double rate_hz;        /* what the clock could deliver; 0 if unknown */
     int64_t from_ns;

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "util/memory.h"
+#include "util/text.h"
 
 /* A version or a wheel's hash may follow the stem, but no letter: libompi is no libomp. */
 static bool has_stem(const char *name, const char *stems)
@@ -27,8 +27,29 @@ bool library_is_libomp(const char *name)
     return has_stem(name, "libomp libiomp");
 }
 
-enum module_role role_of_library(const char *name)
+/* A user's library may well be called libmpi_solver. */
+static bool is_of_mpi(const char *path, const char *name)
 {
+    static const char *const prefixes[] = {"libmpich",      "libmpifort", "libmpi_usempi", "libmpi_ibm",
+                                           "libmpi_gtl_",   "libmpi_gnu", "libmpi_cray",   "libmpi_intel",
+                                           "libmpi_nvidia", "mca_",       "libmca_",       "libuct_",
+                                           "libucc_",       "libpsm_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]))
+            return true;
+    return strstr(path, "/mpi4py/") ||
+           has_stem(
+               name,
+               "libmpi libmpi++ libmpi_mpifh libmpi_cxx libmpi_java libmpi_abi libmpicxx libmpigf libmpl "
+               "libmpitrampoline libopen-pal libopen-rte libprrte libpmix libpmi libpals libucp libucs "
+               "libuct libucm libucc libhcoll libfabric libpsm libibverbs librdmacm libcxi");
+}
+
+enum module_role role_of_library(const char *path)
+{
+    const char *name = path_base_name(path);
+    if (is_of_mpi(path, name))
+        return ROLE_MPI;
     if (has_stem(name, "libcuda libcudart libamdhip libhsa-runtime libhsakmt libze_loader libze_intel_gpu "
                        "libnvidia-opencl libamdocl libigdrcl libomptarget libgomp-plugin"))
         return ROLE_GPU;

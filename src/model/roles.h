@@ -9,11 +9,12 @@ enum module_role {
     ROLE_SYSTEM, /* the runtimes of C, C++ and Fortran */
     ROLE_OPENMP,
     ROLE_GPU,
+    ROLE_MPI, /* with its bindings and transports */
     ROLE_LOCKSTEP,
     ROLE_MARKER,
 };
 
-enum module_role role_of_library(const char *name);
+enum module_role role_of_library(const char *path);
 
 /* Of an OpenMP runtime. */
 bool library_is_libgomp(const char *name);

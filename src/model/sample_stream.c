@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "format/frame.h"
 #include "format/units.h"
 #include "model/sample_records.h"
 
@@ -28,6 +29,8 @@ static bool add_node(struct sample_stream *stream, const struct sample_record *r
     uint32_t module = record->module == 0 ? MARKER_MODULE : map_find(stream->module_by_id, record->module, 0);
     uint64_t offset = module == NO_INDEX ? MARKER_UNKNOWN_CODE : record->offset;
     module = module == NO_INDEX ? MARKER_MODULE : module;
+    if (offset - MPI_CALL_OFFSET < CALL_COUNT)
+        offset = MPI_CALL_LABEL(offset - MPI_CALL_OFFSET);
     if (parent.node == NO_INDEX || !(stream->selected || stream->may_be_cause)) {
         ARRAY_PUSH(stream->paths, lost_path);
         return true;

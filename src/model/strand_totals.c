@@ -81,8 +81,10 @@ static struct site describe_site(const struct trace_reading *trace, const struct
                                                   record->call == CALL_USER_REGION || is_note(record->call));
     uint32_t name = has_name ? map_find(&trace->name_by_id, record->detail, 0) : NO_INDEX;
     uint32_t place = map_find(&trace->place_by_id, record->place, 0);
-    return (struct site){record->call, strand, place == NO_INDEX ? NO_PLACE : place,
-                         has_name ? 0 : record->detail,
+    return (struct site){record->call,
+                         strand,
+                         place == NO_INDEX ? NO_PLACE : place,
+                         {has_name ? 0 : record->detail},
                          name == NO_INDEX ? NULL : text_pool_get(&trace->reading->profile->texts, name)};
 }
 
@@ -98,7 +100,10 @@ static void add_figures(const struct clock_map *clock, const struct site_record 
         site->notes.most = record->most_value;
         return;
     }
-    site->bytes = call_kind(record->call) == WAIT_IO ? record->bytes : 0;
+    site->bytes =
+        call_kind(record->call) == WAIT_IO || call_is_mpi(record->call) || record->call == CALL_MESSAGES
+            ? record->bytes
+            : 0;
     site->total_ns = clock_map_duration(clock, record->ticks);
     site->own = (struct time_extent){clock_map_duration(clock, record->own.sum),
                                      clock_map_duration(clock, record->own.least),
@@ -155,11 +160,30 @@ static struct strand *prepare_strand(struct trace_reading *trace, const struct s
     return strand;
 }
 
+/* Its start routine lies in the library, which shows in the stack of any wait. */
+static bool is_mpi_helper(const struct profile *profile, const struct strand *strand)
+{
+    const struct trace *all = &profile->trace;
+    for (uint32_t id = 0; strand->number > 0 && id < strand->site_count; id++) {
+        const struct site *site = &all->sites.items[strand->first_site + id];
+        const struct place *place = &all->places.items[site->place];
+        if (call_is_mpi(site->call))
+            return false;
+        for (uint32_t i = place->location_count; i-- > 0;) {
+            uint32_t location = all->locations.items[place->first_location + i];
+            enum module_role role = profile->modules.items[profile->locations.items[location].module].role;
+            if (role != ROLE_SYSTEM && role != ROLE_LOCKSTEP)
+                return role == ROLE_MPI;
+        }
+    }
+    return false;
+}
+
 void strand_add(struct trace_reading *trace, const struct strand *given, struct thread_totals *totals)
 {
     struct reading *reading = trace->reading;
     struct trace *all = &reading->profile->trace;
-    const struct strand *strand = prepare_strand(trace, given, totals);
+    struct strand *strand = prepare_strand(trace, given, totals);
     bool replays = filter_limits_time(reading->filter);
     bool has_totals = trace->has_record && (!replays || (trace->image.flags & TRACE_KEEPS_EVENTS));
     if (has_totals && replays)
@@ -170,7 +194,11 @@ void strand_add(struct trace_reading *trace, const struct strand *given, struct 
         if (totals->records.items[id].call < CALL_COUNT)
             add_figures(&trace->image.clock, &totals->records.items[id],
                         &all->sites.items[strand->first_site + id]);
-    blind_spots_add_strand(&reading->blind_spots, all, strand);
-    if (strand->is_selected)
-        add_to_summary(trace, strand, has_totals);
+    if (trace->image.is_selected)
+        blind_spots_add_strand(&reading->blind_spots, all, strand);
+    if (!strand->is_selected)
+        return;
+    add_to_summary(trace, strand, has_totals);
+    strand->is_selected = !is_mpi_helper(reading->profile, strand);
+    reading->profile->threads.items[strand->summary].is_mpi_helper = !strand->is_selected;
 }

@@ -117,7 +117,8 @@ static bool ends_wait_for_thread(const struct walker *walker)
     enum wait_kind kind = walker->event.what == HAPPENS_LEAVE
                               ? call_kind(walker->events.sites[walker->event.site].call)
                               : WAIT_NONE;
-    return kind == WAIT_BARRIER || kind == WAIT_LOCK || kind == WAIT_CONDITION || kind == WAIT_JOIN;
+    return kind == WAIT_BARRIER || kind == WAIT_LOCK || kind == WAIT_CONDITION || kind == WAIT_JOIN ||
+           kind == WAIT_MPI;
 }
 
 /* Fills in the step whose turn it is, and reads on. */

@@ -2,6 +2,7 @@
 
 #include "format/ledger.h"
 #include "model/event_stream.h"
+#include "util/map.h"
 
 static struct span_stack *new_stack(uint64_t serial_since)
 {
@@ -69,6 +70,34 @@ static void replay_note(const struct event *event, struct site_record *record, s
     }
 }
 
+struct mpi_replay {
+    struct map messages_by_detail;
+    index_array site_by_request; /* where what it receives counts, or 0 */
+};
+
+static void replay_fact(const struct event *event, struct mpi_replay *mpi, struct site_record *records,
+                        uint32_t site, struct moment now)
+{
+    const struct fact *fact = &event->fact;
+    while (mpi->site_by_request.count <= fact->request)
+        ARRAY_PUSH(mpi->site_by_request, 0);
+    uint32_t *counting_site = &mpi->site_by_request.items[fact->request];
+    if (fact->kind == FACT_POST)
+        *counting_site = event->bytes && now.counts ? site : 0;
+    if (fact->kind == FACT_RECEIVE && *counting_site)
+        records[*counting_site].bytes += event->bytes;
+    if (fact->kind == FACT_POLLS && now.counts)
+        records[event->site].calls += event->bytes;
+    uint32_t messages =
+        fact->kind == FACT_SEND && fact->channel && now.counts
+            ? map_find(&mpi->messages_by_detail, messages_detail(fact->channel->record.peer, event->bytes), 0)
+            : NO_INDEX;
+    if (messages != NO_INDEX) {
+        records[messages].calls++;
+        records[messages].bytes += event->bytes;
+    }
+}
+
 static void replay_event(const struct strand *strand, const struct event *event, struct span_stack *stack,
                          struct site_record *records, struct moment now)
 {
@@ -95,17 +124,26 @@ void totals_replay(const struct trace *trace, const struct strand *strand, struc
     const struct traced_image *image = &trace->images.items[strand->image];
     uint64_t from = clock_map_ticks(&image->clock, later(image->window.from_ns, strand->start_ns));
     uint64_t to = clock_map_ticks(&image->clock, later(image->window.from_ns, image->window.to_ns));
-    for (struct site_record *record = records; record < records + strand->site_count; record++)
+    struct mpi_replay mpi = {0};
+    for (struct site_record *record = records; record < records + strand->site_count; record++) {
         *record = (struct site_record){record->id, record->place, record->detail, record->call};
+        if (record->call == CALL_MESSAGES)
+            map_intern(&mpi.messages_by_detail, record->detail, 0, (uint32_t)(record - records));
+    }
     AUTO_FREE struct span_stack *stack = new_stack(from);
     struct event_stream stream;
     event_stream_open(&stream, trace, strand);
     for (struct event event; event_stream_next(&stream, &event);) {
         uint64_t ticks = event.ticks < from ? from : event.ticks < to ? event.ticks : to;
-        replay_event(strand, &event, stack, records,
-                     (struct moment){ticks, event.ticks >= from && event.ticks < to});
+        struct moment now = {ticks, event.ticks >= from && event.ticks < to};
+        if (event.what == HAPPENS_FACT)
+            replay_fact(&event, &mpi, records, stack->depth ? ledger_top(stack)->site : 0, now);
+        else
+            replay_event(strand, &event, stack, records, now);
     }
     event_stream_close(&stream);
+    map_free(&mpi.messages_by_detail);
+    free(mpi.site_by_request.items);
     uint64_t end = strand->ending.ticks < from ? from : strand->ending.ticks < to ? strand->ending.ticks : to;
     close_users_regions(strand, records, end);
     add_last_serial_stretch(strand, stack, records, end);

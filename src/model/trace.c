@@ -11,15 +11,25 @@ void trace_init(struct trace *trace)
 void strand_free(struct strand *strand)
 {
     free(strand->ending.spans.items);
+    free(strand->ending.awaiting);
     free(strand->events.items);
     free(strand->samples.items);
     free(strand->working_nodes.items);
 }
 
+void traced_image_free(struct traced_image *image)
+{
+    free(image->clock.points.items);
+    free(image->channels.items);
+}
+
 void trace_free(struct trace *trace)
 {
     ARRAY_EACH (image, trace->images)
-        free(image->clock.points.items);
+        traced_image_free(image);
+    ARRAY_EACH (world, trace->worlds)
+        free(world->images.items);
+    free(trace->worlds.items);
     ARRAY_EACH (strand, trace->strands)
         strand_free(strand);
     free(trace->images.items);

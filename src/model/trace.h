@@ -3,6 +3,7 @@
 #define LOCKSTEP_MODEL_TRACE_H
 
 #include "experiment/process_file.h"
+#include "format/mpi.h"
 #include "model/calibration.h"
 #include "model/clock_map.h"
 
@@ -27,7 +28,10 @@ struct site {
     enum call call; /* CALL_COUNT for one that was lost */
     uint32_t strand;
     uint32_t place;
-    uint32_t team_thread;
+    union {
+        uint32_t team_thread;
+        uint32_t detail; /* of CALL_MESSAGES */
+    };
     const char *name; /* of a file, or one of the user's; NULL if it has none */
     uint64_t calls;
     uint64_t bytes;
@@ -50,6 +54,7 @@ struct strand_ending {
     uint64_t idle_since;
     uint32_t idle_site;
     uint64_t ticks;
+    struct awaiting_record *awaiting; /* NULL if it made no MPI call */
 };
 
 /* A thread within one process image. */
@@ -58,7 +63,7 @@ struct strand {
     uint32_t number;
     uint32_t tid;
     uint32_t summary; /* its index among the profile's threads while its image is read */
-    bool is_selected;
+    bool is_selected; /* which a thread of the MPI library's own never is */
     bool lasts_to_end;
     int64_t start_ns;
     int64_t end_ns;
@@ -71,6 +76,17 @@ struct strand {
     index_array working_nodes; /* by the ids in its samples; NO_INDEX for a wait */
 };
 
+struct channel {
+    struct channel_record record;  /* its id is 0 if it was lost */
+    const struct channel *partner; /* with the same tag at the other end, or NULL */
+};
+
+/* The ranks of one MPI_COMM_WORLD. */
+struct world {
+    int32_t size;
+    index_array images; /* by rank, as far as the last that was recorded; NO_INDEX for one that was not */
+};
+
 struct traced_image {
     const char *path;
     const char *host;
@@ -81,10 +97,16 @@ struct traced_image {
     int64_t shift_ns;       /* puts several experiments one after the other */
     struct interval window; /* that was recorded and chosen */
     struct clock_map clock;
+    bool is_selected; /* another is kept only if it is a rank, which may have caused a wait */
+    bool is_rank;
+    struct rank_record rank;        /* NO_RANK for another process */
+    uint32_t world;                 /* NO_INDEX unless its MPI calls were traced */
+    ARRAY(struct channel) channels; /* by id */
 };
 
 struct trace {
     ARRAY(struct traced_image) images;
+    ARRAY(struct world) worlds;
     ARRAY(struct strand) strands;
     ARRAY(struct site) sites;
     ARRAY(struct place) places;
@@ -95,6 +117,24 @@ struct trace {
 void trace_init(struct trace *trace);
 void trace_free(struct trace *trace);
 void strand_free(struct strand *strand);
+void traced_image_free(struct traced_image *image);
+
+static inline const struct traced_image *image_of_strand(const struct trace *trace, uint32_t strand)
+{
+    return &trace->images.items[trace->strands.items[strand].image];
+}
+
+static inline int32_t rank_of_strand(const struct trace *trace, uint32_t strand)
+{
+    return image_of_strand(trace, strand)->rank.rank;
+}
+
+/* NULL for one that is unknown. */
+static inline const struct channel *channel_of(const struct traced_image *image, uint64_t id)
+{
+    return id < image->channels.count && image->channels.items[id].record.id ? &image->channels.items[id]
+                                                                             : NULL;
+}
 
 /* Whether it belongs in a view. */
 static inline bool site_is_shown(const struct trace *trace, const struct site *site)

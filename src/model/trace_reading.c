@@ -7,21 +7,38 @@
 #include "model/strand_totals.h"
 
 #define MOST_SITE_IDS (1u << 20)
+#define MOST_CHANNEL_IDS (1u << 20)
 /* A thread that switches takes a reading if one is due, so a later time is damage. */
 #define LATEST_AFTER_READING ((uint64_t)1 << 36)
+
+/* Until it is finalized, this has no checksum. */
+static void read_rank(struct trace_reading *trace, const struct block *block)
+{
+    struct rank_record record;
+    if (!process_file_read_record(trace->file, block, &record, sizeof record, NULL))
+        return;
+    record.library[LIBRARY_TEXT_SIZE - 1] = '\0';
+    bool is_plausible = record.rank >= NO_RANK && record.rank < MOST_RANKS && record.size <= MOST_RANKS &&
+                        (!(record.flags & RANK_IS_TRACED) || (record.rank >= 0 && record.rank < record.size));
+    trace->file->damaged_places += !is_plausible;
+    trace->image.is_rank = is_plausible;
+    trace->image.rank = is_plausible ? record : trace->image.rank;
+}
 
 void trace_reading_begin(struct trace_reading *trace, struct reading *reading, struct process_file *file,
                          const struct map *module_by_id, int64_t start_ns)
 {
     struct profile *profile = reading->profile;
-    *trace = (struct trace_reading){reading, file, module_by_id,
-                                    .image = {profile_text(profile, file->path),
-                                              profile_text(profile, file->process.host), file->process.pid,
-                                              .start_ns = start_ns, .shift_ns = reading->shift_ns,
-                                              .window = reading_window(reading)}};
+    *trace = (struct trace_reading){
+        reading, file, module_by_id,
+        .image = {profile_text(profile, file->path), profile_text(profile, file->process.host),
+                  file->process.pid, .start_ns = start_ns, .shift_ns = reading->shift_ns,
+                  .window = reading_window(reading), .rank = {.rank = NO_RANK}, .world = NO_INDEX}};
     ARRAY_EACH (block, file->blocks) {
         trace->sees_openmp |= block->header.kind == BLOCK_TEAM;
         trace->has_events |= block->header.kind == BLOCK_EVENTS;
+        if (block->header.kind == BLOCK_RANK)
+            read_rank(trace, block);
     }
 }
 
@@ -76,13 +93,29 @@ static void read_name(struct trace_reading *trace)
     map_intern(&trace->name_by_id, record.id, 0, text_pool_add(&trace->reading->profile->texts, text));
 }
 
+static void read_channels(struct trace_reading *trace)
+{
+    struct channel_record record;
+    for (size_t i = 0; take_item(trace, 0, i, &record, sizeof record); i++) {
+        if (record.id < trace->image.channels.count || record.id > MOST_CHANNEL_IDS ||
+            record.kind >= CHANNEL_KIND_COUNT || record.peer < PEER_OF_OTHER_WORLD) {
+            trace->file->damaged_places++;
+            continue;
+        }
+        while (trace->image.channels.count < record.id)
+            ARRAY_PUSH(trace->image.channels, (struct channel){0});
+        ARRAY_PUSH(trace->image.channels, (struct channel){record});
+    }
+}
+
 void trace_read_block(struct trace_reading *trace, const struct block *block)
 {
     struct trace_record record;
     struct clock_reading reading;
     struct team_record team;
     uint16_t kind = block->header.kind;
-    if (kind < BLOCK_TRACE || kind > BLOCK_TEAM || !process_file_read(trace->file, block, &trace->payload))
+    if (((kind < BLOCK_TRACE || kind > BLOCK_TEAM) && kind != BLOCK_CHANNELS) ||
+        !process_file_read(trace->file, block, &trace->payload))
         return;
     if (kind == BLOCK_TRACE && take_item(trace, 0, 0, &record, sizeof record)) {
         trace->has_record = true;
@@ -94,6 +127,8 @@ void trace_read_block(struct trace_reading *trace, const struct block *block)
         clock_map_add(&trace->image.clock, &reading, trace->image.start_ns);
     if (kind == BLOCK_PLACE)
         read_place(trace);
+    if (kind == BLOCK_CHANNELS)
+        read_channels(trace);
     if (kind == BLOCK_NAME)
         read_name(trace);
     if (kind == BLOCK_TEAM && take_item(trace, 0, 0, &team, sizeof team))
@@ -104,7 +139,8 @@ static void read_sites(struct trace_reading *trace, struct thread_totals *totals
 {
     struct site_record record;
     for (size_t i = 0; take_item(trace, 0, i, &record, sizeof record); i++) {
-        if (record.id < totals->records.count || record.id >= MOST_SITE_IDS || record.call >= CALL_COUNT) {
+        if (record.id < totals->records.count || record.id >= MOST_SITE_IDS || record.call >= CALL_COUNT ||
+            !*call_name(record.call)) {
             trace->file->damaged_places++;
             continue;
         }
@@ -153,6 +189,11 @@ int64_t trace_read_thread(struct trace_reading *trace, const struct strand *give
             read_sites(trace, &totals);
         if (kind == BLOCK_SPANS && process_file_read(trace->file, block, &trace->payload))
             read_spans(trace, &strand.ending, &totals);
+        if (kind == BLOCK_AWAITING && !strand.ending.awaiting) {
+            strand.ending.awaiting = allocate(1, sizeof *strand.ending.awaiting);
+            process_file_read_record(trace->file, block, strand.ending.awaiting,
+                                     sizeof *strand.ending.awaiting, NULL);
+        }
     }
     ARRAY_PUSH(trace->strands, strand);
     ARRAY_PUSH(trace->totals, totals);
@@ -171,16 +212,19 @@ void trace_reading_end(struct trace_reading *trace, int64_t end_ns, bool is_sele
 {
     struct trace *all = &trace->reading->profile->trace;
     trace->image.end_ns = end_ns;
-    if (is_selected) {
+    trace->image.is_selected = is_selected;
+    bool is_kept = is_selected || trace->image.is_rank;
+    if (is_kept) {
         ARRAY_PUSH(all->images, trace->image);
         all->length_ns = later(all->length_ns, trace->image.shift_ns + end_ns);
+    } else {
+        traced_image_free(&trace->image);
+    }
+    if (is_selected)
         blind_spots_add_image(&trace->reading->blind_spots, &trace->image, trace->has_record,
                               trace->too_deep);
-    } else {
-        free(trace->image.clock.points.items);
-    }
     for (size_t i = 0; i < trace->strands.count; i++) {
-        if (is_selected)
+        if (is_kept)
             strand_add(trace, &trace->strands.items[i], &trace->totals.items[i]);
         else
             strand_free(&trace->strands.items[i]);

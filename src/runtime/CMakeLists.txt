@@ -29,13 +29,21 @@ target_compile_options(lockstep-engine PRIVATE ${runtime_flags})
 target_include_directories(lockstep-engine SYSTEM PRIVATE ${ELFUTILS_INCLUDE_DIRS})
 target_link_libraries(lockstep-engine PUBLIC ${CMAKE_DL_LIBS} pthread)
 
-file(GLOB_RECURSE hook_sources CONFIGURE_DEPENDS hooks/*.c openmp/*.c process/*.c)
+file(
+  GLOB_RECURSE
+  hook_sources
+  CONFIGURE_DEPENDS
+  hooks/*.c
+  mpi/*.c
+  openmp/*.c
+  process/*.c)
 add_library(lockstep-runtime MODULE ${hook_sources} base/strings.c)
 target_compile_options(lockstep-runtime PRIVATE ${runtime_flags})
 target_link_libraries(lockstep-runtime PRIVATE lockstep-engine)
 target_link_options(
-  lockstep-runtime PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs
-  LINKER:-Bsymbolic-functions LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  lockstep-runtime PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs,-z,separate-code
+  LINKER:-Bsymbolic-functions,--hash-style=gnu
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(
   lockstep-runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RUNTIME_DIRECTORY}
                               LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,5 +1,6 @@
 #include "util/text.h"
 
+#include <inttypes.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -138,4 +139,20 @@ bool text_ends_with(const char *text, const char *suffix)
 int text_compare(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *text_of_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
+    double amount = (double)bytes / 1000;
+    size_t unit = 0;
+    for (; amount >= 999.5; unit++)
+        amount /= 1000;
+    return bytes < 1000 ? format_text("%" PRIu64 " B", bytes) : format_text("%.3g %s", amount, units[unit]);
+}
+
+char *text_bar(double share, size_t width)
+{
+    size_t length = share > 0 ? (size_t)(share * (double)width + 0.5) : 0;
+    return memset(allocate(length + 1, 1), '#', length);
 }

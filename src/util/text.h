@@ -20,6 +20,11 @@ char *text_cut(const char *text, size_t width, bool keep_end);
 /* As it would be typed in a shell. */
 char *text_shell_word(const char *text);
 
+/* Such as "1.5 MB". */
+char *text_of_bytes(uint64_t bytes);
+/* That share of the width, in #. */
+char *text_bar(double share, size_t width);
+
 const char *path_base_name(const char *path);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

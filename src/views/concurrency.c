@@ -1,7 +1,5 @@
 #include "analysis/concurrency.h"
 
-#include <string.h>
-
 #include "analysis/thread_parts.h"
 #include "model/cores.h"
 #include "util/text.h"
@@ -58,11 +56,11 @@ static bool build_concurrency(const struct view_request *request, struct table *
     TABLE_SET_COLUMNS(table, columns);
     for (size_t working = 0; working < levels.count; working++) {
         int64_t time_ns = levels.items[working];
-        size_t length = (size_t)((double)time_ns / (double)all_ns * BAR_WIDTH + 0.5);
+
         struct row_style *style =
             TABLE_ADD_ROW(table, INTEGER(working), INTEGER(time_ns), SHARE(time_ns, all_ns),
                           INTEGER_IF(cores, cores), TEXT(class_of(working, cores)),
-                          TEXT(table_own(table, memset(allocate(length + 1, 1), '#', length))));
+                          TEXT(table_own(table, text_bar((double)time_ns / (double)all_ns, BAR_WIDTH))));
         style->rank = 0;
         for (size_t other = 0; other < levels.count; other++)
             style->rank +=

@@ -31,7 +31,7 @@ static void put_cell(FILE *stream, const struct column *column, union cell cell)
         return;
     if (column_is_text(column))
         put_text(stream, cell.text);
-    else if (column->type == COLUMN_INTEGER)
+    else if (column->type == COLUMN_INTEGER || column->type == COLUMN_BYTES)
         fprintf(stream, "%" PRId64, cell.integer);
     else if (column->type == COLUMN_BOOLEAN)
         fputs(cell.integer ? "true" : "false", stream);

@@ -19,6 +19,7 @@ static json_t *json_cell(const struct column *column, union cell cell)
         return json_null();
     switch (column->type) {
     case COLUMN_INTEGER:
+    case COLUMN_BYTES:
         return json_integer(cell.integer);
     case COLUMN_SECONDS:
     case COLUMN_DURATION:

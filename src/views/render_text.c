@@ -53,6 +53,8 @@ static char *format_cell(const struct table *table, const struct column *column,
         return text_printable(path_base_name(cell.text));
     case COLUMN_INTEGER:
         return format_text("%" PRId64, cell.integer);
+    case COLUMN_BYTES:
+        return cell.integer ? text_of_bytes((uint64_t)cell.integer) : copy_text("0");
     case COLUMN_SECONDS:
         return table->blank_zeros && cell.integer == 0 ? copy_text("")
                                                        : format_text("%.3f", seconds(cell.integer));
@@ -75,14 +77,31 @@ static bool is_shown(const struct layout *layout, size_t row)
     return layout->table->rows.items[row].rank < layout->limit;
 }
 
+static bool has_rank(const struct table *table, size_t row)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].name && strcmp(table->columns[i].name, "rank") == 0)
+            return table_row(table, row)[i].integer != UNKNOWN_INTEGER;
+    return false;
+}
+
 static bool makes_column_worth_showing(const struct table *table, size_t row, size_t i)
 {
     const struct column *column = &table->columns[i];
     union cell cell = table_row(table, row)[i];
-    if (column->showing == SHOWN_IF_VARYING) /* equal hosts are the same pointer */
-        return cell.integer != table_row(table, 0)[i].integer;
-    return cell_is_known(column, cell) &&
-           (column->showing != SHOWN_UNLESS_ZERO || cell.integer >= NS_PER_MS / 2);
+    bool varies = cell.integer != table_row(table, 0)[i].integer; /* equal hosts are the same pointer */
+    switch (column->showing) {
+    case SHOWN_IF_VARYING:
+        return varies;
+    case SHOWN_WITHOUT_RANKS:
+        return varies && !(has_rank(table, row) && has_rank(table, 0));
+    case SHOWN_UNLESS_MAIN_OF_RANK:
+        return cell_is_known(column, cell) && (cell.integer != 0 || !has_rank(table, row));
+    case SHOWN_UNLESS_ZERO:
+        return cell.integer >= (column->type == COLUMN_SECONDS ? NS_PER_MS / 2 : 1);
+    default:
+        return cell_is_known(column, cell);
+    }
 }
 
 static void measure_columns(struct layout *layout)

@@ -41,8 +41,9 @@ static bool build_summary(const struct view_request *request, struct table *tabl
                   INTEGER_IF(!totals->times_unknown, totals->cpu_ns), INTEGER(profile_sampled_ns(profile)),
                   INTEGER(totals->samples), SHARE(totals->whole_samples, totals->samples),
                   INTEGER(totals->lost_records), INTEGER(totals->processes), INTEGER(profile->threads.count),
-                  INTEGER(0), TEXT(clock_name(totals)), INTEGER_IF(totals->rate_hz > 0, totals->rate_hz),
-                  REAL_IF(true, traced_share(profile)), INTEGER(!totals->incomplete));
+                  INTEGER(totals->ranks), TEXT(clock_name(totals)),
+                  INTEGER_IF(totals->rate_hz > 0, totals->rate_hz), REAL_IF(true, traced_share(profile)),
+                  INTEGER(!totals->incomplete));
     return true;
 }
 
@@ -89,7 +90,7 @@ static int64_t waited_ns(const struct profile *profile, enum wait_kind kind)
 {
     int64_t sum_ns = 0;
     ARRAY_EACH (thread, profile->threads)
-        sum_ns += thread->wait_ns[kind];
+        sum_ns += thread->is_mpi_helper ? 0 : thread->wait_ns[kind];
     return sum_ns;
 }
 
@@ -112,7 +113,8 @@ static size_t print_waits(const struct profile *profile, const struct terminal *
 static const char *next_view(const struct profile *profile, bool has_source)
 {
     int64_t notable_ns = later(profile->totals.wall_ns, profile_sampled_ns(profile)) / 10;
-    if (waited_ns(profile, WAIT_BARRIER) + waited_ns(profile, WAIT_LOCK) + waited_ns(profile, WAIT_IO) >
+    if (waited_ns(profile, WAIT_MPI) + waited_ns(profile, WAIT_BARRIER) + waited_ns(profile, WAIT_LOCK) +
+                waited_ns(profile, WAIT_IO) >
             notable_ns ||
         profile_sampled_ns(profile) < profile->totals.wall_ns / 2)
         return "waits";
@@ -126,11 +128,13 @@ static size_t print_figures(const struct profile *profile, const struct terminal
     if (totals->times_unknown)
         return terminal_print(terminal, STYLE_PLAIN, "Nothing was recorded.");
     AUTO_FREE char *window = format_text(" (from %g s of the run)", seconds(totals->from_ns));
-    AUTO_FREE char *times = format_text(
-        "%.3f s wall%s, %.3f s CPU, %" PRIu64 " %s, %zu %s%s", seconds(totals->wall_ns),
-        totals->is_part_of_run ? window : "", seconds(totals->cpu_ns), totals->processes,
-        plural(totals->processes, "process", "processes"), profile->threads.count,
-        plural(profile->threads.count, "thread", "threads"), totals->is_selection ? " selected" : "");
+    AUTO_FREE char *times =
+        format_text("%.3f s wall%s, %.3f s CPU, %" PRIu64 " %s, %zu %s%s", seconds(totals->wall_ns),
+                    totals->is_part_of_run ? window : "", seconds(totals->cpu_ns), totals->processes,
+                    totals->ranks == totals->processes ? plural(totals->ranks, "rank", "ranks")
+                                                       : plural(totals->processes, "process", "processes"),
+                    profile->threads.count, plural(profile->threads.count, "thread", "threads"),
+                    totals->is_selection ? " selected" : "");
     size_t lines = terminal_print(terminal, STYLE_PLAIN, times);
     lines += print_waits(profile, terminal);
     if (totals->samples == 0)

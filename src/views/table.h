@@ -13,6 +13,7 @@ enum column_type {
     COLUMN_FILE,     /* text shows its base name */
     COLUMN_CODE,     /* tabs are expanded */
     COLUMN_INTEGER,
+    COLUMN_BYTES,    /* an integer that text gives a unit */
     COLUMN_SECONDS,  /* held in nanoseconds */
     COLUMN_DURATION, /* the same, but text gives it a unit that fits */
     COLUMN_SHARE,
@@ -20,7 +21,14 @@ enum column_type {
     COLUMN_BOOLEAN,
 };
 
-enum column_showing { SHOWN_ALWAYS, SHOWN_IF_ROOM, SHOWN_UNLESS_ZERO, SHOWN_IF_VARYING };
+enum column_showing {
+    SHOWN_ALWAYS,
+    SHOWN_IF_ROOM,
+    SHOWN_UNLESS_ZERO,
+    SHOWN_IF_VARYING,
+    SHOWN_WITHOUT_RANKS,       /* if varying, and some row has no rank to go by */
+    SHOWN_UNLESS_MAIN_OF_RANK, /* of a thread's number */
+};
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the views' tables
 struct column {

@@ -16,7 +16,7 @@ static bool build_threads(const struct view_request *request, struct table *tabl
 {
     static const struct column columns[] = {
         {"host", COLUMN_TEXT, "host", SHOWN_IF_VARYING},
-        {"pid", COLUMN_INTEGER, "pid", SHOWN_IF_VARYING},
+        {"pid", COLUMN_INTEGER, "pid", SHOWN_WITHOUT_RANKS},
         {"rank", COLUMN_INTEGER, "rank"},
         {"thread", COLUMN_INTEGER, "thread"},
         {"tid", COLUMN_INTEGER, NULL},
@@ -27,6 +27,7 @@ static bool build_threads(const struct view_request *request, struct table *tabl
         {"sampled_cpu_s", COLUMN_SECONDS, NULL},
         {"samples", COLUMN_INTEGER, NULL},
         {"running_s", COLUMN_SECONDS, "running"},
+        {"mpi_s", COLUMN_SECONDS, "MPI", SHOWN_UNLESS_ZERO},
         {"barrier_s", COLUMN_SECONDS, "barrier", SHOWN_UNLESS_ZERO},
         {"lock_s", COLUMN_SECONDS, "lock", SHOWN_UNLESS_ZERO},
         {"condition_s", COLUMN_SECONDS, "cond", SHOWN_UNLESS_ZERO},
@@ -45,14 +46,15 @@ static bool build_threads(const struct view_request *request, struct table *tabl
         struct thread_parts parts = thread_parts_of(thread);
         order[table->rows.count] = (uint32_t)table->rows.count;
         TABLE_ADD_ROW(table, TEXT(*thread->host ? thread->host : NULL), INTEGER_IF(thread->pid, thread->pid),
-                      INTEGER(UNKNOWN_INTEGER), INTEGER(thread->number), INTEGER_IF(thread->tid, thread->tid),
+                      RANK_CELL(thread->rank), INTEGER(thread->number), INTEGER_IF(thread->tid, thread->tid),
                       TEXT(thread->name), INTEGER(thread->cpu_ns), INTEGER(thread->end_ns - thread->start_ns),
                       INTEGER(thread->start_ns), INTEGER(thread->sampled_ns), INTEGER(thread->samples),
-                      PART(thread, parts.running_ns), PART(thread, thread->wait_ns[WAIT_BARRIER]),
-                      PART(thread, thread->wait_ns[WAIT_LOCK]), PART(thread, thread->wait_ns[WAIT_CONDITION]),
-                      PART(thread, thread->wait_ns[WAIT_JOIN]), PART(thread, thread->wait_ns[WAIT_IO]),
-                      PART(thread, thread->wait_ns[WAIT_SLEEP]), PART(thread, thread->wait_ns[WAIT_IDLE]),
-                      PART(thread, thread->paused_ns), PART(thread, parts.other_ns));
+                      PART(thread, parts.running_ns), PART(thread, thread->wait_ns[WAIT_MPI]),
+                      PART(thread, thread->wait_ns[WAIT_BARRIER]), PART(thread, thread->wait_ns[WAIT_LOCK]),
+                      PART(thread, thread->wait_ns[WAIT_CONDITION]), PART(thread, thread->wait_ns[WAIT_JOIN]),
+                      PART(thread, thread->wait_ns[WAIT_IO]), PART(thread, thread->wait_ns[WAIT_SLEEP]),
+                      PART(thread, thread->wait_ns[WAIT_IDLE]), PART(thread, thread->paused_ns),
+                      PART(thread, parts.other_ns));
     }
     qsort_r(order, profile->threads.count, sizeof *order, compare_cpu_time, profile->threads.items);
     for (uint32_t rank = 0; rank < profile->threads.count; rank++)

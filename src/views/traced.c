@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/blind_spots.h"
+#include "model/worlds.h"
 #include "util/text.h"
 
 const char *wait_kind_name(enum wait_kind kind)
@@ -11,7 +12,7 @@ const char *wait_kind_name(enum wait_kind kind)
     static const char *const names[WAIT_KIND_COUNT] = {
         [WAIT_BARRIER] = "barrier", [WAIT_LOCK] = "lock", [WAIT_CONDITION] = "condition",
         [WAIT_JOIN] = "join",       [WAIT_IO] = "io",     [WAIT_SLEEP] = "sleep",
-        [WAIT_IDLE] = "idle"};
+        [WAIT_IDLE] = "idle",       [WAIT_MPI] = "MPI"};
     return names[kind];
 }
 
@@ -32,6 +33,34 @@ void warn_of_totals(const struct profile *profile, struct table *table)
                                                 traced_percent(profile)));
 }
 
+void warn_without_mpi(const struct profile *profile, struct table *table)
+{
+    ARRAY_EACH (image, profile->trace.images)
+        if (image->is_rank)
+            return;
+    ARRAY_PUSH(table->warnings, copy_text("no process was seen to call MPI_Init; an MPI library that is "
+                                          "linked statically is only sampled"));
+}
+
+/* NULL if all have events, or none has. */
+static char *ranks_without_events(const struct trace *trace)
+{
+    index_array ranks = {0};
+    bool some_have = false;
+    ARRAY_EACH (world, trace->worlds)
+        for (uint32_t rank = 0;
+             rank < world->images.count && (ranks.count == 0 || world == trace->worlds.items); rank++) {
+            uint32_t image = world->images.items[rank];
+            bool has_events = image != NO_INDEX && (trace->images.items[image].flags & TRACE_KEEPS_EVENTS);
+            some_have |= has_events;
+            if (image != NO_INDEX && !has_events)
+                ARRAY_PUSH(ranks, rank);
+        }
+    char *text = some_have && ranks.count > 0 ? describe_ranks(&ranks) : NULL;
+    free(ranks.items);
+    return text;
+}
+
 void warn_of_events(const struct profile *profile, const char *needs_events, bool is_intact,
                     struct table *table)
 {
@@ -40,7 +69,14 @@ void warn_of_events(const struct profile *profile, const char *needs_events, boo
             table->warnings,
             format_text("some events are damaged, or changed while they were read; %s leave that time out",
                         needs_events));
-    if (profile->totals.untraced_ns == 0 || isnan(traced_share(profile)))
+    AUTO_FREE char *ranks = ranks_without_events(&profile->trace);
+    if (ranks)
+        ARRAY_PUSH(
+            table->warnings,
+            format_text(
+                "%s need events, and --trace-ranks kept none for ranks %s; waiting for those is left out too",
+                needs_events, ranks));
+    if (ranks || profile->totals.untraced_ns == 0 || isnan(traced_share(profile)))
         return;
     ARRAY_PUSH(
         table->warnings,

@@ -14,6 +14,11 @@ void warn_of_totals(const struct profile *profile, struct table *table);
 void warn_of_events(const struct profile *profile, const char *needs_events, bool is_intact,
                     struct table *table);
 
+/* For a view that has nothing to show without MPI. */
+void warn_without_mpi(const struct profile *profile, struct table *table);
+
+#define RANK_CELL(rank) INTEGER_IF((rank) != NO_RANK, rank)
+
 static inline bool place_is_chosen(const struct view_request *request, struct user_place place)
 {
     return !request->function_name || (place.frame && request->chosen[place.frame->function]);

@@ -1,9 +1,10 @@
-#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/causes.h"
+#include "analysis/mpi_waits.h"
 #include "format/hash.h"
 #include "model/blind_spots.h"
+#include "model/worlds.h"
 #include "symbols/names.h"
 #include "util/text.h"
 #include "views/traced.h"
@@ -23,6 +24,7 @@ struct wait_row {
     uint64_t calls;    /* at this place with any cause, in its largest row alone */
     uint64_t bytes;
     uint32_t files; /* if it stands for several */
+    enum mpi_wait_kind mpi_kind;
 };
 
 struct waits {
@@ -51,20 +53,22 @@ static uint64_t key_of(const struct waits *waits, const struct site *site)
     return hash_mix(hash_mix(hash_mix(key, (uintptr_t)image->host), image->pid), strand->number);
 }
 
-static uint32_t row_for(struct waits *waits, const struct site *site, uint32_t cause_strand,
-                        uint32_t cause_function)
+static uint32_t row_for(struct waits *waits, const struct site *site, enum mpi_wait_kind mpi_kind,
+                        uint32_t cause_strand, uint32_t cause_function)
 {
-    uint64_t key = hash_mix(hash_mix(key_of(waits, site), (uintptr_t)site->name), cause_strand);
+    uint64_t key = hash_mix(hash_mix(key_of(waits, site), (uintptr_t)site->name),
+                            (uint64_t)mpi_kind << 32 | cause_strand);
     uint32_t index = map_intern(&waits->row_by_key, key, cause_function, (uint32_t)waits->rows.count);
     if (index == waits->rows.count)
-        ARRAY_PUSH(waits->rows, (struct wait_row){site, cause_strand, cause_function, .largest = NO_INDEX});
+        ARRAY_PUSH(waits->rows, (struct wait_row){site, cause_strand, cause_function, .largest = NO_INDEX,
+                                                  .mpi_kind = mpi_kind});
     return index;
 }
 
 static bool is_listed(const struct waits *waits, const struct site *site)
 {
     return site_is_shown(&waits->profile->trace, site) && call_kind(site->call) != WAIT_NONE &&
-           site->call != CALL_IDLE;
+           site->call != CALL_IDLE && call_kind(site->call) != WAIT_MPI;
 }
 
 static void add_totals(struct waits *waits)
@@ -72,7 +76,7 @@ static void add_totals(struct waits *waits)
     ARRAY_EACH (site, waits->profile->trace.sites) {
         if (!is_listed(waits, site))
             continue;
-        uint32_t index = row_for(waits, site, NO_INDEX, NO_INDEX);
+        uint32_t index = row_for(waits, site, 0, NO_INDEX, NO_INDEX);
         waits->rows.items[index].wait_ns += site->own.sum_ns;
         waits->rows.items[index].calls += site->calls;
         waits->rows.items[index].bytes += site->bytes;
@@ -85,8 +89,8 @@ static void add_causes(struct waits *waits, const cause_array *causes)
         const struct site *site = &waits->profile->trace.sites.items[cause->site];
         if (!is_listed(waits, site))
             continue;
-        uint32_t index = row_for(waits, site, cause->strand, cause->function);
-        struct wait_row *whole = &waits->rows.items[row_for(waits, site, NO_INDEX, NO_INDEX)];
+        uint32_t index = row_for(waits, site, 0, cause->strand, cause->function);
+        struct wait_row *whole = &waits->rows.items[row_for(waits, site, 0, NO_INDEX, NO_INDEX)];
         int64_t wait_ns = earlier(cause->wait_ns, whole->wait_ns - whole->caused_ns);
         waits->rows.items[index].wait_ns += wait_ns;
         whole->caused_ns += wait_ns;
@@ -115,6 +119,34 @@ static int compare_rows(const void *left, const void *right)
     const struct wait_row *a = left;
     const struct wait_row *b = right;
     return a->wait_ns != b->wait_ns ? ORDER(b->wait_ns, a->wait_ns) : ORDER(a->site, b->site);
+}
+
+/* Most of an MPI call may be no waiting at all, so these rows come from the events alone. */
+static void add_mpi_waits(struct waits *waits, const struct mpi_waits *found)
+{
+    const struct trace *trace = &waits->profile->trace;
+    size_t first = waits->rows.count;
+    for (enum mpi_wait_kind kind = 0; kind < MPI_WAIT_KIND_COUNT; kind++)
+        ARRAY_EACH (cause, found->causes[kind]) {
+            const struct site *site = &trace->sites.items[cause->site];
+            uint32_t index = trace->strands.items[site->strand].is_selected
+                                 ? row_for(waits, site, kind, cause->strand, cause->function)
+                                 : NO_INDEX;
+            if (index != NO_INDEX)
+                waits->rows.items[index].wait_ns += cause->wait_ns;
+        }
+    struct map largest_by_place = {0};
+    if (waits->rows.count > first)
+        qsort(waits->rows.items + first, waits->rows.count - first, sizeof *waits->rows.items, compare_rows);
+    for (size_t i = first; i < waits->rows.count; i++)
+        map_intern(&largest_by_place, key_of(waits, waits->rows.items[i].site), 0, (uint32_t)i);
+    ARRAY_EACH (site, trace->sites) {
+        uint32_t index =
+            call_is_mpi(site->call) ? map_find(&largest_by_place, key_of(waits, site), 0) : NO_INDEX;
+        if (index < waits->rows.count)
+            waits->rows.items[index].calls += site->calls;
+    }
+    map_free(&largest_by_place);
 }
 
 /* In the top rows, a line that reads a thousand files must not be lost for being cheap in each. The rows are
@@ -152,24 +184,36 @@ static void fold_lesser_files(struct waits *waits)
     ARRAY_SORT(waits->rows, compare_rows);
 }
 
-static char *describe_bytes(uint64_t bytes)
-{
-    static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
-    double amount = (double)bytes / 1000;
-    size_t unit = 0;
-    for (; amount >= 999.5; unit++)
-        amount /= 1000;
-    return bytes < 1000 ? format_text("%" PRIu64 " B", bytes) : format_text("%.3g %s", amount, units[unit]);
-}
-
 /* "mutex" for pthread_mutex_lock. */
 static char *short_name(enum call call)
 {
     const char *name = call_name(call);
     bool is_pthread = text_starts_with(name, "pthread_");
-    name += is_pthread ? strlen("pthread_") : text_starts_with(name, "omp ") ? strlen("omp ") : 0;
+    name += is_pthread                       ? strlen("pthread_")
+            : text_starts_with(name, "omp ") ? strlen("omp ")
+            : call_is_mpi(call)              ? strlen("MPI_")
+                                             : 0;
     return format_text("%.*s", (int)(is_pthread ? strcspn(name, "_") : strlen(name)),
                        call == CALL_OMP_LOCK ? "omp lock" : name);
+}
+
+static const char *kind_name(const struct wait_row *row)
+{
+    static const char *const names[MPI_WAIT_KIND_COUNT] = {"late_sender", "late_receiver", "collective"};
+    enum wait_kind kind = call_kind(row->site->call);
+    return kind == WAIT_MPI ? names[row->mpi_kind] : wait_kind_name(kind);
+}
+
+static char *describe_awaited(const struct waits *waits, const struct wait_row *row)
+{
+    static const char *const roles[MPI_WAIT_KIND_COUNT] = {"sender", "receiver", "rank"};
+    if (call_kind(row->site->call) != WAIT_MPI)
+        return row->cause_strand == NO_INDEX ? NULL
+                                             : format_text("%u", strand_at(waits, row->cause_strand)->number);
+    return row->cause_strand == NO_INDEX
+               ? format_text("a %s", roles[row->mpi_kind])
+               : format_text("%s %d", roles[row->mpi_kind],
+                             rank_of_strand(&waits->profile->trace, row->cause_strand));
 }
 
 /* One column of text for what JSON has in several. */
@@ -177,7 +221,7 @@ static char *describe(const struct waits *waits, const struct wait_row *row)
 {
     if (row->cause_function != NO_INDEX)
         return name_bare(waits->profile->functions.items[row->cause_function].name);
-    AUTO_FREE char *bytes = describe_bytes(row->bytes);
+    AUTO_FREE char *bytes = text_of_bytes(row->bytes);
     AUTO_FREE char *files = format_text("%u other files", row->files);
     return format_text("%s%s%s", row->bytes ? bytes : "", row->bytes ? ", " : "",
                        row->files        ? files
@@ -193,15 +237,32 @@ static void add_row(const struct waits *waits, const struct wait_row *row, struc
     const struct function *cause =
         row->cause_function == NO_INDEX ? NULL : &profile->functions.items[row->cause_function];
     enum wait_kind kind = call_kind(row->site->call);
-    TABLE_ADD_ROW(table, INTEGER(row->wait_ns), TEXT(wait_kind_name(kind)), TEXT(call_name(row->site->call)),
+    TABLE_ADD_ROW(table, INTEGER(row->wait_ns), TEXT(kind_name(row)), TEXT(call_name(row->site->call)),
                   TEXT(table_own(table, short_name(row->site->call))), INTEGER_IF(row->calls, row->calls),
                   PLACE_CELLS(profile, table, waits->places[row->site->place]), TEXT(image->host),
-                  INTEGER(image->pid), INTEGER(UNKNOWN_INTEGER), INTEGER(strand->number),
+                  INTEGER(image->pid), RANK_CELL(image->rank.rank), INTEGER(strand->number),
                   TEXT(cause ? cause->name : NULL), TEXT(cause ? cause->module_name : NULL),
-                  INTEGER(UNKNOWN_INTEGER),
+                  RANK_CELL(row->cause_strand == NO_INDEX
+                                ? NO_RANK
+                                : rank_of_strand(&profile->trace, row->cause_strand)),
                   INTEGER_IF(row->cause_strand != NO_INDEX, strand_at(waits, row->cause_strand)->number),
-                  TEXT(row->site->name), INTEGER_IF(kind == WAIT_IO, row->bytes),
-                  TEXT(table_own(table, describe(waits, row))));
+                  TEXT(table_own(table, describe_awaited(waits, row))), TEXT(row->site->name),
+                  INTEGER_IF(kind == WAIT_IO, row->bytes), TEXT(table_own(table, describe(waits, row))));
+}
+
+/* Only when nothing is missing is that a surprise. */
+static void warn_of_unmatched(const struct profile *profile, uint64_t count, struct table *table)
+{
+    const struct run_totals *totals = &profile->totals;
+    bool has_pauses = false;
+    ARRAY_EACH (thread, profile->threads)
+        has_pauses |= thread->paused_ns > 0;
+    if (count > 0 && totals->untraced_ns == 0 && !totals->incomplete && !totals->is_part_of_run &&
+        !totals->is_selection && !has_pauses)
+        ARRAY_PUSH(table->warnings,
+                   format_text("%llu received %s no matching send, so any wait for %s is left out",
+                               (unsigned long long)count, plural(count, "message has", "messages have"),
+                               plural(count, "it", "them")));
 }
 
 static bool build_waits(const struct view_request *request, struct table *table, struct error *error)
@@ -213,14 +274,15 @@ static bool build_waits(const struct view_request *request, struct table *table,
         {NULL, COLUMN_TEXT, "in"},
         {"calls", COLUMN_INTEGER, "calls", SHOWN_IF_ROOM},
         PLACE_COLUMNS("function", "place"),
-        {"host", COLUMN_TEXT, "host", SHOWN_IF_VARYING},
-        {"pid", COLUMN_INTEGER, "pid", SHOWN_IF_VARYING},
+        {"host", COLUMN_TEXT, "host", SHOWN_WITHOUT_RANKS},
+        {"pid", COLUMN_INTEGER, "pid", SHOWN_WITHOUT_RANKS},
         {"rank", COLUMN_INTEGER, "rank"},
-        {"thread", COLUMN_INTEGER, "thread"},
+        {"thread", COLUMN_INTEGER, "thread", SHOWN_UNLESS_MAIN_OF_RANK},
         {"cause_function", COLUMN_FUNCTION, NULL},
         {"cause_module", COLUMN_TEXT, NULL},
         {"cause_rank", COLUMN_INTEGER, NULL},
-        {"cause_thread", COLUMN_INTEGER, "for"},
+        {"cause_thread", COLUMN_INTEGER, NULL},
+        {NULL, COLUMN_TEXT, "for"},
         {"path", COLUMN_PATH, NULL},
         {"bytes", COLUMN_INTEGER, NULL},
         {NULL, COLUMN_FUNCTION, "cause or file"},
@@ -232,6 +294,8 @@ static bool build_waits(const struct view_request *request, struct table *table,
     bool is_intact = find_causes(request->profile, places, &causes);
     add_totals(&waits);
     add_causes(&waits, &causes);
+    struct mpi_waits mpi = find_mpi_waits(request->profile, places);
+    add_mpi_waits(&waits, &mpi);
     ARRAY_SORT(waits.rows, compare_rows);
     if (request->limit != NO_LIMIT)
         fold_lesser_files(&waits);
@@ -247,7 +311,11 @@ static bool build_waits(const struct view_request *request, struct table *table,
             table->rows_left_out++;
     }
     warn_of_totals(request->profile, table);
-    warn_of_events(request->profile, "causes", is_intact, table);
+    warn_of_events(request->profile,
+                   request->profile->trace.worlds.count ? "MPI waits and all causes" : "causes",
+                   is_intact && mpi.is_intact, table);
+    warn_of_unmatched(request->profile, mpi.unmatched_receives, table);
+    mpi_waits_free(&mpi);
     free(causes.items);
     free(waits.rows.items);
     map_free(&waits.row_by_key);

@@ -266,6 +266,7 @@ static void add_sample(struct sampler *sampler, uint64_t now, enum sample_source
     } else if (context) {
         state = sample_state_of(&sampler->tracer, arch_stack_pointer(context));
         unwind(&sampler->unwinder, context, &sampler->stack);
+        sample_name_mpi_call(&sampler->tracer, &sampler->stack);
         if (state.label != MARKER_IDLE)
             sample_put_under_fork(&sampler->tracer, &sampler->stack);
     } else {

@@ -88,8 +88,40 @@ static void change_block(struct event_log *log, struct span_stack *stack, size_t
     mask_restore(mask);
 }
 
+static uint8_t *put_tally(uint8_t *out, struct poll_tally tally)
+{
+    return tally.folded ? event_put_pair(out, FACT_POLLS, tally.site, tally.folded) : out;
+}
+
+void event_log_tell_polls(struct event_log *log, struct span_stack *stack, struct moment now)
+{
+    for (unsigned i = 0; i < MOST_POLLED_SITES && log->polls[i].site; i++) {
+        uint8_t *out = event_room(log, stack, now);
+        if (out)
+            event_commit(log, put_tally(out, log->polls[i]));
+    }
+}
+
+/* Without room for it, the next sync ends the span. */
+static void pay_leave(struct event_log *log)
+{
+    uint8_t *out = log->at;
+    log->limit =
+        out + MOST_POLLED_SITES * EVENT_MAX_SIZE < log->limit_when_paid ? log->limit_when_paid : NULL;
+    if (!log->limit)
+        return;
+    for (unsigned i = 0; i < MOST_POLLED_SITES && log->polls[i].site; i++)
+        out = put_tally(out, log->polls[i]);
+    event_commit(log, event_put(event_put(out, EVENT_LEAVE), log->owed_ticks - log->ticks));
+    log->ticks = log->owed_ticks;
+}
+
 uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)
 {
+    if (log->limit == OWES_LEAVE)
+        pay_leave(log);
+    if ((uintptr_t)log->at < (uintptr_t)log->limit)
+        return log->at;
     if (log->drop_countdown > 0 && --log->drop_countdown > 0)
         return NULL;
     size_t needed = 2 * EVENT_MAX_SIZE + (size_t)stack->depth * SPAN_MAX_SIZE;
@@ -102,6 +134,7 @@ uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)
     log->limit = (uint8_t *)link_of(log->block) - EVENT_MAX_SIZE;
     log->ticks = stack->last_switch;
     log->object = 0;
+    log->epoch = ++registry->event_epochs;
     uint8_t *out = varint_put(log->at, (uint64_t)stack->depth << EVENT_OPERATION_BITS | EVENT_SYNC);
     out = varint_put(out, log->ticks);
     for (const struct open_span *span = stack->spans; span < stack->spans + stack->depth; span++)
@@ -112,6 +145,8 @@ uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)
 
 void event_log_close(struct event_log *log)
 {
+    if (log->limit == OWES_LEAVE)
+        pay_leave(log);
     lock_acquire(&registry->lock);
     let_go(log);
     lock_release(&registry->lock);

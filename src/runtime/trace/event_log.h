@@ -3,26 +3,41 @@
 #define LOCKSTEP_RUNTIME_TRACE_EVENT_LOG_H
 
 #include "format/ledger.h"
+#include "format/mpi.h"
 #include "format/records.h"
 #include "format/varint.h"
 
 #define EVENT_MAX_SIZE ((size_t)4 * VARINT_MAX_SIZE)
+#define MOST_POLLED_SITES 4
+#define OWES_LEAVE ((uint8_t *)1)
+
+struct poll_tally {
+    uint32_t site;
+    uint64_t folded;
+};
 
 /* All zeros keeps no events. */
 struct event_log {
     uint8_t *at;
-    uint8_t *limit; /* an event may start below it; NULL when a sync has to come first */
+    uint8_t *limit; /* an event may start below it; NULL when a sync has to come first, or OWES_LEAVE */
     struct block_header *block;
     uint64_t ticks;
     uint64_t object;
 
     uint32_t thread;
     uint32_t drop_countdown; /* events until the next try for a block */
+    uint32_t epoch;          /* differs after each sync, and between threads */
     bool is_kept;
+
+    uint8_t *limit_when_paid;
+    uint64_t owed_ticks;
+    struct poll_tally polls[MOST_POLLED_SITES]; /* of the present run */
 };
 
 /* Gives room for an event after restating the open spans, or NULL. */
 uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack);
+/* Writes the tallies of a run of polls that ends with the open span. */
+void event_log_tell_polls(struct event_log *log, struct span_stack *stack, struct moment now);
 /* At the end of the thread, with every signal blocked. */
 void event_log_close(struct event_log *log);
 
@@ -44,21 +59,56 @@ ALWAYS_INLINE uint8_t *event_put(uint8_t *out, uint64_t value)
     return out + 1 + is_long;
 }
 
-/* Comes before the event's change to the stack. Unless it gives NULL, event_commit must follow. */
-ALWAYS_INLINE uint8_t *event_begin(struct event_log *log, struct span_stack *stack,
-                                   enum event_operation operation, uint64_t value, struct moment now)
+ALWAYS_INLINE uint8_t *event_room(struct event_log *log, struct span_stack *stack, struct moment now)
 {
     if (!now.counts)
         log->limit = NULL;
     if (!log->is_kept || !now.counts)
         return NULL;
-    uint8_t *out = (uintptr_t)log->at < (uintptr_t)log->limit ? log->at : event_log_resume(log, stack);
+    return (uintptr_t)log->at < (uintptr_t)log->limit ? log->at : event_log_resume(log, stack);
+}
+
+/* Comes before the event's change to the stack. Unless it gives NULL, event_commit must follow. */
+ALWAYS_INLINE uint8_t *event_begin(struct event_log *log, struct span_stack *stack,
+                                   enum event_operation operation, uint64_t value, struct moment now)
+{
+    uint8_t *out = event_room(log, stack, now);
     if (!out)
         return NULL;
     uint64_t ticks = now.ticks - log->ticks;
     log->ticks = now.ticks;
     out = event_put(event_put(out, value << EVENT_OPERATION_BITS | operation), ticks);
     return out;
+}
+
+ALWAYS_INLINE uint8_t *event_put_fact(uint8_t *out, enum fact_kind kind, uint32_t channel, unsigned flags)
+{
+    return event_put(event_put(out, kind << EVENT_OPERATION_BITS | EVENT_FACT),
+                     (uint64_t)channel << FACT_FLAG_BITS | flags);
+}
+
+/* For a fact that is two numbers. */
+static inline uint8_t *event_put_pair(uint8_t *out, enum fact_kind kind, uint64_t first, uint64_t second)
+{
+    return event_put(event_put(event_put_fact(out, kind, 0, FACT_HAS_NUMBER | FACT_HAS_BYTES), first),
+                     second);
+}
+
+/* A poll's end is written only when something else follows, so that the next poll can take it back. */
+static inline void event_owe_leave(struct event_log *log, struct moment now)
+{
+    log->limit_when_paid = log->limit;
+    log->owed_ticks = now.ticks;
+    log->limit = log->limit && now.counts ? OWES_LEAVE : NULL;
+}
+
+/* False if it has been written. */
+static inline bool event_take_leave_back(struct event_log *log)
+{
+    if (log->limit != OWES_LEAVE)
+        return !log->limit;
+    log->limit = log->limit_when_paid;
+    return true;
 }
 
 ALWAYS_INLINE uint8_t *event_put_object(struct event_log *log, uint8_t *out, uint64_t object)

@@ -132,6 +132,24 @@ uint32_t name_of_opened(struct tracer *tracer, int descriptor, int folder, const
     return naming.id;
 }
 
+static void name_path(void *argument)
+{
+    struct naming *naming = argument;
+    char path[PATH_MAX];
+    path[0] = path[1] = '\0';
+    naming->text = complete_path(naming, path) ? path : naming->text;
+    naming->length = strlen(naming->text) < PATH_MAX ? strlen(naming->text) : PATH_MAX;
+    intern(naming);
+    naming->text = NULL;
+}
+
+uint32_t name_of_path(struct tracer *tracer, const char *path)
+{
+    struct naming naming = {NAME_OF_FILE, path, .folder = AT_FDCWD};
+    tracer_call_aside(tracer, name_path, &naming);
+    return naming.id;
+}
+
 uint32_t name_of_descriptor(struct tracer *tracer, int descriptor)
 {
     uint32_t id = (unsigned)descriptor < NAMED_DESCRIPTORS ? registry->descriptor_names[descriptor] : 0;

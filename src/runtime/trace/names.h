@@ -9,6 +9,8 @@ uint32_t name_of_users(struct tracer *tracer, const char *text, size_t length);
 uint32_t name_of_descriptor(struct tracer *tracer, int descriptor);
 /* `path`, unless NULL, has just been opened from that folder, and so can be read. */
 uint32_t name_of_opened(struct tracer *tracer, int descriptor, int folder, const char *path);
+/* For a file that has no descriptor of the program's. */
+uint32_t name_of_path(struct tracer *tracer, const char *path);
 
 static inline bool descriptor_has_name(int descriptor)
 {

@@ -61,3 +61,9 @@ void registry_note(uint32_t flags)
     if (registry->enabled && (registry->record->flags & flags) != flags)
         __atomic_or_fetch(&registry->record->flags, flags, __ATOMIC_RELAXED);
 }
+
+void registry_drop_events(void)
+{
+    registry->events.limit = 0;
+    __atomic_and_fetch(&registry->record->flags, ~(uint32_t)TRACE_KEEPS_EVENTS, __ATOMIC_RELAXED);
+}

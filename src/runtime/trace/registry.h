@@ -35,8 +35,10 @@ struct event_budget {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): every hook reads the first cache line
 struct registry {
     bool enabled;
+    bool traces_mpi;
     pid_t pid;
     struct trace_record *record;
+    uintptr_t mpi_code; /* an address in the MPI library */
 
     /* For adding to anything below. Lists only grow, at their heads, so reading needs no lock. */
     _Alignas(64) struct lock lock;
@@ -46,6 +48,7 @@ struct registry {
     uint32_t team_count;
     uint32_t name_counts[NAME_KIND_COUNT];
     struct event_budget events;
+    _Atomic uint32_t event_epochs;
     _Alignas(64) const struct place *places[PLACE_BUCKETS];
     const struct shortcut *_Atomic shortcuts[SHORTCUT_BUCKETS];
     const struct name *_Atomic names[NAME_BUCKETS];
@@ -66,5 +69,8 @@ void *registry_allocate(size_t size, bool optional);
 
 /* Sets flags of the trace record. */
 void registry_note(uint32_t flags);
+
+/* From now on the process keeps totals alone. */
+void registry_drop_events(void);
 
 #endif

@@ -23,6 +23,22 @@ struct sample_state sample_state_of(struct tracer *tracer, uintptr_t stack_point
     return (struct sample_state){labels[kind], true};
 }
 
+void sample_name_mpi_call(const struct tracer *tracer, struct stack *stack)
+{
+    if (tracer != current_tracer || !registry->enabled || !tracer_is_in_mpi(tracer))
+        return;
+    struct unwinder *unwinder = tracer->setup.unwinder;
+    uintptr_t slot = (uintptr_t)arch_return_slot(tracer->notes[tracer->stack->depth - 1].caller.frame);
+    unsigned caller = 1;
+    while (caller < stack->depth && caller < INNER_FRAMES && unwinder->slots[caller] != slot)
+        caller++;
+    const struct mapped_module *library = caller < stack->depth && caller < INNER_FRAMES
+                                              ? module_at(&unwinder->modules, registry->mpi_code)
+                                              : NULL;
+    if (library)
+        stack->frames[caller - 1] = frame_at(library->id, MPI_CALL_OFFSET + ledger_top(tracer->stack)->call);
+}
+
 void sample_put_under_fork(const struct tracer *tracer, struct stack *stack)
 {
     if (tracer != current_tracer || !registry->enabled)

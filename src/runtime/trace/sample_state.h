@@ -11,4 +11,7 @@ struct sample_state sample_state_of(struct tracer *tracer, uintptr_t stack_point
 /* Continues a worker's stack with those that forked its region. */
 void sample_put_under_fork(const struct tracer *tracer, struct stack *stack);
 
+/* Puts the call in place of its wrapper's frame, since the library may have left its own by a tail call. */
+void sample_name_mpi_call(const struct tracer *tracer, struct stack *stack);
+
 #endif

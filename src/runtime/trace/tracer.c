@@ -39,6 +39,8 @@ void tracer_begin(struct tracer *tracer, struct tracer_setup setup)
     tracer->may_wait_for_lock = false;
     tracer->membership = NO_SPAN;
     tracer->idle_site = NULL;
+    tracer->polls = (struct poll_run){0};
+    tracer->awaiting = NULL;
     tracer->teams = tracer->epoch == epoch ? tracer->teams : NULL;
     tracer->epoch = epoch;
 
@@ -178,7 +180,12 @@ void span_leave(struct tracer *tracer, struct span span, struct moment now, uint
         notes->contenders = NULL;
         if (own_outcome > 1 && now.counts)
             notes->site->bytes += own_outcome / 2;
-        event_add(&tracer->events, tracer->stack, EVENT_LEAVE, own_outcome, now);
+        if (notes->is_failed_poll) {
+            event_owe_leave(&tracer->events, now);
+            tracer->awaiting->polled_until = now.ticks;
+        } else {
+            event_add(&tracer->events, tracer->stack, EVENT_LEAVE, own_outcome, now);
+        }
         ledger_leave(tracer->stack, notes->site, notes->site->call, now);
     }
     tracer_keep_clock_read(now);

@@ -42,6 +42,19 @@ struct span_notes {
     };
 
     uint32_t serial;
+    bool is_failed_poll; /* the next may go on with its event */
+};
+
+/* The latest polls that failed one after the other. See polls.h. */
+struct poll_run {
+    struct site_record *site; /* of the last */
+    uint32_t serial;          /* of its span */
+    uint32_t sleep_serial;    /* of a sleep that came straight after it */
+    bool sleeps;
+    uint64_t tight_since;
+    struct {
+        uint64_t ticks, wall_ns, cpu_ns;
+    } reading;
 };
 
 struct tracer_setup {
@@ -69,6 +82,9 @@ struct tracer {
     uintptr_t last_foreign_frame; /* known to be this thread's */
     uint32_t epoch;               /* of its teams, which pass from one thread to the next */
     bool forks_in_claim;
+    struct poll_run polls;
+    struct awaiting_record *awaiting;
+    struct address_range mpi_scratch;
     void *stack_copy;
     uint64_t unrecorded[sizeof(struct span_stack) / sizeof(uint64_t)];
     struct site_table sites;
@@ -146,6 +162,12 @@ static inline bool tracer_is_waiting(const struct tracer *tracer)
 {
     const struct open_span *top = ledger_top(tracer->stack);
     return top && call_kind(top->call) != WAIT_NONE;
+}
+
+static inline bool tracer_is_in_mpi(const struct tracer *tracer)
+{
+    const struct open_span *top = ledger_top(tracer->stack);
+    return top && call_is_mpi(top->call);
 }
 
 static inline bool span_is_open(const struct tracer *tracer, struct span span)

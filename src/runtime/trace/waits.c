@@ -2,6 +2,7 @@
 
 #include "runtime/trace/names.h"
 #include "runtime/trace/places.h"
+#include "runtime/trace/polls.h"
 
 static struct span begin(struct tracer *tracer, enum call call, struct caller caller, uint32_t name,
                          const void *object, uint32_t holder)
@@ -23,7 +24,7 @@ struct span wait_begin(enum call call, struct caller caller, const void *object,
     struct tracer *tracer = tracer_claim(caller.frame);
     if (!tracer)
         return NO_SPAN;
-    struct span span = NO_SPAN;
+    struct span span = call_kind(call) == WAIT_SLEEP ? polls_take_in_sleep(tracer, caller) : NO_SPAN;
     if (!tracer_is_waiting(tracer)) {
         /* First of all, so that a release during the rest is not missed. */
         uint64_t earlier;

@@ -7,6 +7,7 @@
 #define ARCH_RED_ZONE 128
 #define ARCH_PAGE_SIZE ((uintptr_t)4096)
 #define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
+#define ARCH_IS_POINTER_RELOCATION(type) ((type) == R_X86_64_GLOB_DAT || (type) == R_X86_64_64)
 
 /* What the kernel calls the counter of arch_ticks, if it trusts it to agree between cores. */
 #define ARCH_CLOCK_SOURCE "tsc\n"

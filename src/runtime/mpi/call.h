@@ -1,0 +1,129 @@
+/* A traced call while it is made. Each family's function looks at the arguments, calls call_perform once,
+   and notes what came of it. Only arguments that the library has accepted are passed to it again, so an
+   error of the program's is reported as it would be alone. */
+#ifndef LOCKSTEP_RUNTIME_MPI_CALL_H
+#define LOCKSTEP_RUNTIME_MPI_CALL_H
+
+#include "runtime/mpi/abi.h"
+#include "runtime/mpi/communicators.h"
+#include "runtime/mpi/signatures.h"
+#include "runtime/trace/tracer.h"
+
+struct mpi_call {
+    const struct signature *signature;
+    mpi_word *arguments;
+    void *function;
+    uintptr_t frame;
+    struct tracer *tracer; /* claimed, with the world's lock; NULL if that was lost in the call */
+    struct site_record *site;
+    struct moment end;
+    int result;
+    bool goes_on;       /* with a run of polls, which has said what it awaits */
+    bool found_nothing; /* of a poll */
+    uint64_t bytes;
+    uint64_t own_status[LARGEST_STATUS / sizeof(uint64_t)];
+};
+
+typedef void family_function(struct mpi_call *call);
+family_function trace_message, trace_probe, trace_matched_receive, trace_completion, trace_start,
+    trace_cancel, trace_freed_request, trace_collective, trace_constructor, trace_destructor, trace_one_sided,
+    trace_file;
+
+static inline bool has(const struct mpi_call *call, enum role role)
+{
+    return call->signature->positions[role] != 0;
+}
+
+static inline mpi_word *argument_slot(const struct mpi_call *call, enum role role)
+{
+    return &call->arguments[call->signature->positions[role] - 1];
+}
+
+static inline mpi_word argument(const struct mpi_call *call, enum role role)
+{
+    return *argument_slot(call, role);
+}
+
+static inline int int_argument(const struct mpi_call *call, enum role role)
+{
+    return (int)argument(call, role);
+}
+
+static inline mpi_word handle_argument(const struct mpi_call *call, enum role role)
+{
+    return argument(call, role) & abi.handle_mask;
+}
+
+static inline int64_t count_argument(const struct mpi_call *call, enum role role)
+{
+    return call->signature->has_large_counts ? (int64_t)argument(call, role) : int_argument(call, role);
+}
+
+static inline int int_result(const struct mpi_call *call, enum role role)
+{
+    return *(const int *)argument(call, role);
+}
+
+static inline uint64_t buffer_bytes(const struct mpi_call *call, enum role count, enum role type)
+{
+    return bytes_of(count_argument(call, count), argument(call, type));
+}
+
+/* Asks for the status, should the program not. */
+static inline mpi_word call_status(struct mpi_call *call)
+{
+    mpi_word *status = argument_slot(call, STATUS);
+    return *status = *status == abi.status_ignore ? (mpi_word)call->own_status : *status;
+}
+
+/* False if the thread is no longer traced, as in the child of a fork in a callback. */
+ALWAYS_INLINE bool call_perform(struct mpi_call *call)
+{
+    const mpi_word *a = call->arguments;
+    world_unlock();
+    tracer_unclaim(call->tracer);
+    call->result = call->signature->length <= REGISTER_ARGUMENTS
+                       ? ((short_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5])
+                       : ((long_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7],
+                                                           a[8], a[9], a[10], a[11], a[12]);
+    call->tracer = registry->mpi_code ? tracer_claim_plainly(call->frame) : NULL;
+    if (!call->tracer)
+        return false;
+    call->end = tracer_now(call->tracer);
+    world_lock();
+    return true;
+}
+
+ALWAYS_INLINE bool call_succeeds(struct mpi_call *call)
+{
+    return call_perform(call) && call->result == 0;
+}
+
+/* NULL also for one that Lockstep has not seen being made. */
+static inline struct communicator *call_communicator(const struct mpi_call *call)
+{
+    const struct handle *handle = handle_find(HANDLE_OF_COMM, handle_argument(call, COMM));
+    return handle ? handle->communicator : NULL;
+}
+
+/* The same after the call has shown that it is valid, so that it can be examined. */
+static inline struct communicator *call_valid_communicator(const struct mpi_call *call)
+{
+    mpi_word value = handle_argument(call, COMM);
+    const struct handle *handle = handle_find(HANDLE_OF_COMM, value);
+    handle = handle ? handle : handle_set(HANDLE_OF_COMM, value, communicator_examine(value, NULL));
+    return handle ? handle->communicator : NULL;
+}
+
+ALWAYS_INLINE void call_awaits(const struct mpi_call *call, const struct transfer *transfer)
+{
+    struct awaiting_record *record = call->tracer->awaiting;
+    if (!transfer->channel || call->goes_on)
+        return;
+    if (record->count < MOST_AWAITED)
+        record->items[record->count] = (struct awaited){transfer->channel->id, transfer->tag,
+                                                        transfer->channel->is_shared ? 0 : transfer->number};
+    record->count++;
+}
+
+#endif

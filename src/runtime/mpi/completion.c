@@ -1,0 +1,180 @@
+/* The calls that take requests: waits, tests, starts and the rest. */
+#include "runtime/mpi/requests.h"
+
+#define FEW_REQUESTS 4
+
+struct waited {
+    int count;
+    uint64_t serial;
+    mpi_word handles; /* as they were before the call */
+    mpi_word statuses;
+    mpi_word few_handles[FEW_REQUESTS];
+    uint64_t few_statuses[(size_t)FEW_REQUESTS * LARGEST_STATUS / sizeof(uint64_t)];
+};
+
+static int request_count(const struct mpi_call *call)
+{
+    int count = has(call, COUNT) ? int_argument(call, COUNT) : 1;
+    return count > 0 && argument(call, REQUESTS) ? count : 0;
+}
+
+static struct request *request_at(const struct mpi_call *call, int index)
+{
+    return request_find(handle_at(argument(call, REQUESTS), (size_t)index), UINT64_MAX);
+}
+
+/* A smaller one is never unmapped: a coroutine of this thread may be in a call that uses it. */
+static mpi_word scratch_of(struct tracer *tracer, size_t size)
+{
+    if (tracer->mpi_scratch.high - tracer->mpi_scratch.low < size) {
+        size = page_of(2 * size) + ARCH_PAGE_SIZE;
+        uintptr_t larger = (uintptr_t)sys_allocate(size);
+        if (!larger)
+            return 0;
+        tracer->mpi_scratch = (struct address_range){larger, larger + size};
+    }
+    return tracer->mpi_scratch.low;
+}
+
+static void save_handles(const struct mpi_call *call, const struct waited *waited)
+{
+    mpi_word given = argument(call, REQUESTS);
+    for (int i = 0; i < waited->count; i++)
+        ((mpi_word *)waited->handles)[i] = handle_at(given, (size_t)i);
+}
+
+static void prepare(struct mpi_call *call, struct waited *waited)
+{
+    size_t count = (size_t)request_count(call);
+    bool has_few = count <= FEW_REQUESTS;
+    mpi_word scratch = has_few ? 0 : scratch_of(call->tracer, count * (sizeof(mpi_word) + LARGEST_STATUS));
+    waited->count = has_few || scratch ? (int)count : 0;
+    waited->serial = world.request_serial;
+    waited->handles = has_few ? (mpi_word)waited->few_handles : scratch;
+    if (waited->count != (int)count)
+        world_note(RANK_LOST_CHANNELS);
+    else if (has(call, STATUSES) && argument(call, STATUSES) == abi.status_ignore)
+        *argument_slot(call, STATUSES) =
+            has_few ? (mpi_word)waited->few_statuses : scratch + count * sizeof(mpi_word);
+    waited->statuses = has(call, STATUS) ? call_status(call) : argument(call, STATUSES);
+    save_handles(call, waited);
+}
+
+static void note_awaited(const struct mpi_call *call, const struct request *request)
+{
+    if (request && request->is_active) {
+        call_awaits(call, &request->in);
+        call_awaits(call, &request->out);
+    }
+}
+
+static void complete(const struct mpi_call *call, const struct waited *waited, int index, int status_index)
+{
+    struct request *request = index >= 0 && index < waited->count
+                                  ? request_find(((const mpi_word *)waited->handles)[index], waited->serial)
+                                  : NULL;
+    if (request)
+        request_complete(call, request,
+                         status_index < 0 ? 0 : waited->statuses + (size_t)status_index * abi.status_size);
+}
+
+/* The other results may be unset, but a request that is over has lost its handle. */
+static void complete_after_error(const struct mpi_call *call, const struct waited *waited)
+{
+    for (int i = 0; i < waited->count; i++)
+        if (handle_at(argument(call, REQUESTS), (size_t)i) != ((const mpi_word *)waited->handles)[i])
+            complete(call, waited, i, has(call, STATUS) ? 0 : has(call, INDICES) ? -1 : i);
+}
+
+/* MPI_Request_get_status leaves the request to a later call. */
+static void trace_look(struct mpi_call *call)
+{
+    note_awaited(call, request_find(handle_argument(call, REQUEST), UINT64_MAX));
+    call->found_nothing = call_succeeds(call) && !int_result(call, FLAG);
+}
+
+void trace_completion(struct mpi_call *call)
+{
+    if (has(call, REQUEST)) {
+        trace_look(call);
+        return;
+    }
+    struct waited waited;
+    prepare(call, &waited);
+    for (int i = 0; i < waited.count && !call->goes_on; i++)
+        note_awaited(call, request_find(((const mpi_word *)waited.handles)[i], waited.serial));
+    if (!call_perform(call))
+        return;
+    if (call->result != 0) {
+        complete_after_error(call, &waited);
+    } else if (has(call, FLAG) && !int_result(call, FLAG)) {
+        call->found_nothing = true;
+    } else if (has(call, INDEX)) {
+        complete(call, &waited, int_result(call, INDEX), 0);
+    } else if (has(call, INDICES)) {
+        call->found_nothing = call->signature->is_poll && int_result(call, DONE_COUNT) == 0;
+        for (int i = 0; i < int_result(call, DONE_COUNT); i++)
+            complete(call, &waited, ((const int *)argument(call, INDICES))[i], i);
+    } else {
+        for (int i = 0; i < waited.count; i++)
+            complete(call, &waited, i, i);
+    }
+}
+
+/* Open MPI may give a persistent request a new handle when it starts again. */
+static struct request *follow_handle(const struct mpi_call *call, struct request *request, int index)
+{
+    mpi_word handle = handle_at(argument(call, REQUESTS), (size_t)index);
+    if (handle == request->entry.key)
+        return request;
+    struct request old = *request;
+    table_remove(&world.requests, &request->entry);
+    request = request_add(handle);
+    if (request) {
+        old.entry = request->entry;
+        old.id = request->id;
+        *request = old;
+    }
+    return request;
+}
+
+void trace_start(struct mpi_call *call)
+{
+    size_t count = (size_t)request_count(call);
+    struct request **requests = (struct request **)scratch_of(call->tracer, (count + 1) * sizeof(void *));
+    bool sends = false;
+    for (size_t i = 0; requests && i < count; i++) {
+        requests[i] = request_at(call, (int)i);
+        sends |= requests[i] && requests[i]->out.channel;
+    }
+    if (!call_succeeds(call) || !requests)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        bool can_start = requests[i] && requests[i]->is_persistent && !requests[i]->is_active;
+        struct request *request = can_start ? follow_handle(call, requests[i], (int)i) : NULL;
+        if (!request)
+            continue;
+        transfer_begin(&request->out);
+        transfer_begin(&request->in);
+        call->bytes += request->out.bytes;
+        request_start(call, request, !sends);
+    }
+}
+
+void trace_cancel(struct mpi_call *call)
+{
+    struct request *request = request_count(call) ? request_at(call, 0) : NULL;
+    if (request) /* another thread's wait may return before this call does */
+        request->is_cancelled = request->is_active;
+    call_perform(call);
+}
+
+/* What it started goes on unseen. */
+void trace_freed_request(struct mpi_call *call)
+{
+    mpi_word handle = request_count(call) ? handle_at(argument(call, REQUESTS), 0) : 0;
+    uint64_t serial = world.request_serial;
+    struct request *request = call_succeeds(call) ? request_find(handle, serial) : NULL;
+    if (request)
+        request_abandon(call, request);
+}

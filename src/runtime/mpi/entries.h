@@ -1,0 +1,37 @@
+/* The exported functions, under both names: Fortran's bindings call PMPI_Send, and C programs MPI_Send. Each
+   only passes its number to mpi_dispatch. */
+#ifndef LOCKSTEP_RUNTIME_MPI_ENTRIES_H
+#define LOCKSTEP_RUNTIME_MPI_ENTRIES_H
+
+#include <stdint.h>
+
+#include "format/calls.h"
+
+#define ENTRY_COUNT (2 * (CALL_COUNT - FIRST_MPI_CALL))
+#define ENTRY_SIZE 32
+#define ENTRY_RESOLVER_OFFSET 16 /* of code in each that asks mpi_resolve */
+#define REGISTER_ARGUMENTS 6
+#define MOST_ARGUMENTS 13
+
+/* Every parameter of MPI is an integer or a pointer. */
+typedef uintptr_t mpi_word;
+
+extern const char mpi_entries[] __attribute__((visibility("hidden")));
+
+static inline enum call call_of_entry(unsigned entry)
+{
+    return FIRST_MPI_CALL + entry / 2;
+}
+
+struct dispatched {
+    mpi_word result;
+    void *next; /* unless NULL, the entry jumps there with the arguments as they came */
+};
+
+/* `arguments` has those that came in registers, and room for the rest, which lie at `frame`. */
+struct dispatched mpi_dispatch(mpi_word *arguments, unsigned entry, uintptr_t frame);
+
+/* What the loader is to bind the entry's name to. */
+const void *mpi_resolve(unsigned entry);
+
+#endif

@@ -1,0 +1,11 @@
+/* What all calls have in common that every member of a communicator makes. */
+#ifndef LOCKSTEP_RUNTIME_MPI_MEETINGS_H
+#define LOCKSTEP_RUNTIME_MPI_MEETINGS_H
+
+#include "runtime/mpi/call.h"
+
+/* Performs the call as the communicator's next meeting, and says whether it succeeded. If `*communicator` is
+   NULL and the call has one, it is examined afterwards. */
+bool meeting_succeeds(struct mpi_call *call, struct communicator **communicator);
+
+#endif

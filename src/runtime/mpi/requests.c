@@ -1,0 +1,148 @@
+#include "runtime/mpi/requests.h"
+
+struct request *request_add(mpi_word handle)
+{
+    static uint32_t last_id;
+    struct request *request =
+        world.requests.count < MOST_REQUESTS ? table_add(&world.requests, handle, 0, sizeof *request) : NULL;
+    if (request)
+        *request = (struct request){request->entry, request->id ? request->id : ++last_id,
+                                    .serial = ++world.request_serial};
+    else
+        world_note(RANK_LOST_CHANNELS);
+    return request;
+}
+
+static void list_as_posted(struct request *request)
+{
+    struct channel *channel = request->in.channel;
+    request->serial = ++world.request_serial;
+    request->newer = NULL;
+    request->older = channel->newest_posted;
+    if (request->older)
+        request->older->newer = request;
+    channel->newest_posted = request;
+}
+
+static void unlist(struct request *request)
+{
+    *(request->newer ? &request->newer->older : &request->in.channel->newest_posted) = request->older;
+    if (request->older)
+        request->older->newer = request->newer;
+}
+
+static bool is_meeting(const struct transfer *transfer)
+{
+    return transfer->channel && transfer->channel == transfer->channel->communicator->meetings;
+}
+
+void request_start(const struct mpi_call *call, struct request *request, bool counts_arrival)
+{
+    request->is_active = true;
+    request->is_cancelled = false;
+    request->site = call->end.counts && (counts_arrival || !request->receives) ? call->site : NULL;
+    if (is_meeting(&request->out))
+        fact_add(call, request->leads ? FACT_LEAD : FACT_MEET,
+                 &(struct transfer){request->out.channel, request->out.number}, request->id);
+    else
+        request->sent_site = fact_add_send(call, &request->out, request->id);
+    if (request->in.number)
+        list_as_posted(request);
+    if (request->receives)
+        fact_add(call, FACT_POST, &(struct transfer){.bytes = counts_arrival}, request->id);
+}
+
+/* Receives match in the order of their posting, so one with a wildcard comes before those posted since. */
+static uint64_t number_wildcard(struct channel *channel, uint64_t serial)
+{
+    uint64_t number = ++channel->record->begun;
+    for (struct request *later = channel->newest_posted; later && later->serial > serial;
+         later = later->older) {
+        uint64_t own = later->in.number;
+        later->in.number = number;
+        number = own;
+    }
+    return number;
+}
+
+void receive_complete(const struct mpi_call *call, struct transfer *message, mpi_word status, uint64_t serial,
+                      uint32_t request)
+{
+    struct arrival arrival = status ? arrival_in(status) : (struct arrival){-1, -1, 0};
+    message->bytes = arrival.bytes;
+    if (message->channel && message->channel->is_wild) {
+        message->tag = arrival.tag;
+        message->channel =
+            arrival.source < 0 || arrival.tag < 0
+                ? NULL
+                : channel_for(message->channel->communicator, CHANNEL_RECEIVES, arrival.source, arrival.tag);
+        message->number = message->channel ? number_wildcard(message->channel, serial) : 0;
+    }
+    if (message->channel)
+        message->channel->record->received++;
+    if (message->channel || request)
+        fact_add(call, FACT_RECEIVE, message, request);
+}
+
+static void take_back(const struct mpi_call *call, struct request *request)
+{
+    uint64_t number = request->in.number;
+    for (struct request *later = number ? request->newer : NULL; later; later = later->newer) {
+        uint64_t own = later->in.number;
+        later->in.number = number;
+        number = own;
+    }
+    transfer_withdraw(&request->in);
+    transfer_withdraw(&request->out);
+    if (request->sent_site) {
+        request->sent_site->calls--;
+        request->sent_site->bytes -= request->out.bytes;
+    }
+    if (request->sent_site && request->site)
+        request->site->bytes -= request->out.bytes;
+    fact_add(call, FACT_CANCEL, &request->out, request->id);
+}
+
+static bool was_cancelled(const struct request *request, mpi_word status)
+{
+    int answer = request->is_cancelled;
+    if (answer && status)
+        ASK_MPI(Test_cancelled, status, &answer);
+    return answer;
+}
+
+void request_complete(const struct mpi_call *call, struct request *request, mpi_word status)
+{
+    if (!request->is_active)
+        return;
+    if (request->in.number)
+        unlist(request);
+    if (was_cancelled(request, status)) {
+        take_back(call, request);
+    } else {
+        struct transfer message = request->in;
+        if (request->out.channel)
+            fact_add(call, FACT_FINISH, &(struct transfer){0}, request->id);
+        if (request->receives)
+            receive_complete(call, &message, status, request->serial, request->id);
+        if (request->receives && request->site)
+            request->site->bytes += message.bytes;
+    }
+    request->is_active = false;
+    if (!request->is_persistent)
+        table_remove(&world.requests, &request->entry);
+}
+
+void request_abandon(const struct mpi_call *call, struct request *request)
+{
+    if (request->is_active && request->in.number)
+        unlist(request);
+    if (request->is_active && request->is_cancelled && request->receives) {
+        take_back(call, request);
+    } else if (request->is_active) {
+        if (request->in.number)
+            request->in.channel->record->received++;
+        fact_add(call, FACT_ABANDON, &(struct transfer){0}, request->id);
+    }
+    table_remove(&world.requests, &request->entry);
+}

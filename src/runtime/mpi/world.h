@@ -1,0 +1,47 @@
+/* What the threads of a rank share. Everything in this folder that uses it holds its lock. */
+#ifndef LOCKSTEP_RUNTIME_MPI_WORLD_H
+#define LOCKSTEP_RUNTIME_MPI_WORLD_H
+
+#include "format/mpi.h"
+#include "runtime/base/lock.h"
+#include "runtime/mpi/entries.h"
+#include "runtime/mpi/table.h"
+
+extern struct world {
+    bool has_threads; /* that call MPI at the same time; otherwise the lock is not needed */
+    struct lock lock;
+    uint64_t request_serial;
+    struct table handles, channels, requests, communicators, lineages;
+    mpi_word group;
+    struct rank_record *record;
+} world;
+
+#define SPINS_FOR_WORLD 200
+
+static inline bool world_try_lock(void)
+{
+    return !world.has_threads ||
+           atomic_compare_exchange_strong(&world.lock.state, &(int){LOCK_FREE}, LOCK_HELD);
+}
+
+static inline void world_lock(void)
+{
+    if (world_try_lock())
+        return;
+    for (int spins = 0; spins < SPINS_FOR_WORLD && world.lock.state != LOCK_FREE; spins++)
+        continue;
+    lock_acquire(&world.lock);
+}
+
+static inline void world_unlock(void)
+{
+    if (world.has_threads)
+        lock_release(&world.lock);
+}
+
+static inline void world_note(uint32_t flags)
+{
+    __atomic_or_fetch(&world.record->flags, flags, __ATOMIC_RELAXED);
+}
+
+#endif
