@@ -47,11 +47,14 @@ site_sum_array sum_sites(const struct profile *profile, enum call call)
     ARRAY_EACH (site, profile->trace.sites) {
         if (site->call != call || !site_is_shown(&profile->trace, site))
             continue;
-        uint64_t key = hash_mix(user_place_key(places[site->place]), (uintptr_t)site->name);
+        int32_t rank = rank_of_strand(&profile->trace, site->strand);
+        uint64_t key =
+            hash_mix(hash_mix(user_place_key(places[site->place]), (uintptr_t)site->name), (uint64_t)rank);
         uint32_t index = map_intern(&sum_by_key, key, site->team_thread, (uint32_t)sums.count);
         if (index >= sums.count)
             ARRAY_PUSH(sums, (struct site_sum){
                                  places[site->place],
+                                 rank,
                                  {{call, site->strand, site->place, {site->team_thread}, site->name}}});
         for (unsigned i = 0; i < call_group_size(call); i++)
             add_site(&sums.items[index].sites[i], &site[i]);

@@ -30,7 +30,7 @@ static uint32_t sum_for_visit(struct tally *tally)
     return index;
 }
 
-static void enter(struct tally *tally, const struct node *node)
+static void enter(struct tally *tally, const struct node *node, bool is_folded)
 {
     struct visit *visit = &tally->visit;
     visit->location = &visit->profile->locations.items[node->location];
@@ -50,7 +50,7 @@ static void enter(struct tally *tally, const struct node *node)
         if (sum->open_visits++ == 0)
             sum->total_ns += node->total_ns;
         if (i + 1 == visit->location->frame_count) {
-            sum->self_ns += node->self_ns;
+            sum->self_ns += is_folded ? node->total_ns : node->self_ns;
             sum->samples += node->samples;
         }
     }
@@ -66,13 +66,15 @@ static void leave(struct tally *tally, const struct node *node)
     }
 }
 
-sum_array tally(const struct profile *profile, key_function *key_of, const void *context)
+static sum_array walk(const struct profile *profile, key_function *key_of, const void *context,
+                      bool folds_mpi)
 {
     struct tally tally = {.visit = {.profile = profile, .context = context}, .key_of = key_of};
     const struct node *nodes = profile->nodes.items;
     for (uint32_t at = nodes[ROOT_NODE].first_child; at != ROOT_NODE;) {
-        enter(&tally, &nodes[at]);
-        uint32_t next = nodes[at].first_child;
+        bool is_folded = folds_mpi && node_is_mpi_call(profile, at);
+        enter(&tally, &nodes[at], is_folded);
+        uint32_t next = is_folded ? ROOT_NODE : nodes[at].first_child;
         for (; next == ROOT_NODE && at != ROOT_NODE; at = nodes[at].parent) {
             leave(&tally, &nodes[at]);
             next = nodes[at].next_sibling;
@@ -82,6 +84,16 @@ sum_array tally(const struct profile *profile, key_function *key_of, const void 
     map_free(&tally.sum_by_key);
     free(tally.path.items);
     return tally.sums;
+}
+
+sum_array tally(const struct profile *profile, key_function *key_of, const void *context)
+{
+    return walk(profile, key_of, context, false);
+}
+
+sum_array tally_folding_mpi(const struct profile *profile, key_function *key_of)
+{
+    return walk(profile, key_of, NULL, true);
 }
 
 bool key_by_function(const struct visit *visit, struct key *key)

@@ -40,6 +40,8 @@ typedef ARRAY(struct sum) sum_array;
 
 /* The caller frees the items. */
 sum_array tally(const struct profile *profile, key_function *key_of, const void *context);
+/* The same, with all that happens inside an MPI call as that call's own time. */
+sum_array tally_folding_mpi(const struct profile *profile, key_function *key_of);
 
 struct key key_of_line(const struct frame *frame);
 

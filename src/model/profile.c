@@ -28,6 +28,7 @@ void profile_free(struct profile *profile)
     free(profile->modules.items);
     free(profile->locations.items);
     free(profile->nodes.items);
+    free(profile->rank_times.items);
     free(profile->functions.items);
     free(profile->frames.items);
     free(profile->affinities.items);

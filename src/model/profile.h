@@ -53,6 +53,13 @@ struct node {
     bool paused;
 };
 
+/* What one thread of a rank adds to a node. */
+struct rank_time {
+    int32_t rank;
+    uint32_t node;
+    int64_t self_ns;
+};
+
 struct function {
     const char *name;
     const char *module_name;
@@ -129,6 +136,7 @@ struct profile {
     ARRAY(struct module) modules;
     ARRAY(struct location) locations;
     ARRAY(struct node) nodes;
+    ARRAY(struct rank_time) rank_times;
     ARRAY(struct function) functions;
     ARRAY(struct frame) frames;
     ARRAY(struct affinity_record) affinities;
@@ -153,6 +161,11 @@ uint32_t profile_need_location(struct profile *profile, uint32_t module, uint64_
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t module, uint64_t offset);
 /* Sums the totals and links the paths that have time. No node may be added afterwards. */
 void profile_finish_tree(struct profile *profile);
+
+static inline bool node_is_mpi_call(const struct profile *profile, uint32_t node)
+{
+    return profile->locations.items[profile->nodes.items[node].location].offset >= MPI_CALL_LABEL(0);
+}
 
 static inline int64_t profile_sampled_ns(const struct profile *profile)
 {

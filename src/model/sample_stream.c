@@ -52,6 +52,17 @@ static void add_cpu(struct sample_stream *stream, int64_t cpu_ns, int64_t time_n
     stream->weight_since_log_ns = stream->kept_weight_since_log_ns = 0;
 }
 
+static void add_to_rank(struct sample_stream *stream, const struct sample_record *record, uint32_t node)
+{
+    struct profile *profile = stream->profile;
+    while (stream->rank_times.count <= record->node)
+        ARRAY_PUSH(stream->rank_times, 0);
+    uint32_t *index = &stream->rank_times.items[record->node];
+    if (*index == 0)
+        *index = 1 + ARRAY_PUSH(profile->rank_times, (struct rank_time){stream->rank, node});
+    profile->rank_times.items[*index - 1].self_ns += record->weight_ns;
+}
+
 static void add_sample(struct sample_stream *stream, const struct sample_record *record)
 {
     struct profile *profile = stream->profile;
@@ -71,6 +82,8 @@ static void add_sample(struct sample_stream *stream, const struct sample_record 
     }
     node->self_ns += record->weight_ns;
     node->samples++;
+    if (stream->rank != NO_RANK && record->weight_ns > 0)
+        add_to_rank(stream, record, path->node);
     stream->samples++;
     stream->sampled_ns += record->weight_ns;
     stream->waiting_ns += record->in_wait || path->is_wait ? record->weight_ns : 0;
@@ -115,6 +128,7 @@ void sample_stream_end(struct sample_stream *stream, int64_t thread_cpu_ns, int6
         const struct path *path = &stream->paths.items[id];
         ARRAY_PUSH(stream->working_nodes, path->is_wait ? NO_INDEX : path->node);
     }
+    free(stream->rank_times.items);
     free(stream->paths.items);
     stream->paths.items = NULL;
 }

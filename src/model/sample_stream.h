@@ -15,10 +15,12 @@ struct sample_stream {
     struct calibration calibration;
     int64_t image_start_ns; /* in the run's time */
     enum path_style style;
+    int32_t rank;
     bool selected;
     bool may_be_cause; /* of a wait, so that its stacks are needed even if it is not selected */
 
     ARRAY(struct path) paths;  /* by the thread's own ids */
+    index_array rank_times;    /* likewise: its index among the profile's, plus 1 */
     index_array working_nodes; /* likewise, at the end, if it may be a cause; the caller takes them */
     int64_t time_ns;           /* of the last record, in the run's time */
     uint64_t orphaned_samples; /* whose stack was in a damaged block */

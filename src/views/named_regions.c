@@ -13,11 +13,23 @@ static const char *name_of(const struct site *site)
 static void warn_of_unmatched_ends(const struct profile *profile, struct table *table)
 {
     site_sum_array sums = sum_sites(profile, CALL_UNMATCHED_END);
+    struct map first_by_name = {0};
+    ARRAY_EACH (sum, sums) {
+        struct site *first = sums.items[map_intern(&first_by_name, (uintptr_t)sum->sites->name, 0,
+                                                   (uint32_t)(sum - sums.items))]
+                                 .sites;
+        if (first != sum->sites) {
+            first->calls += sum->sites->calls;
+            sum->sites->calls = 0;
+        }
+    }
     ARRAY_EACH (sum, sums)
-        ARRAY_PUSH(table->warnings,
-                   format_text("the region '%s' was ended %" PRIu64 " %s by a thread that had not begun it",
-                               name_of(sum->sites), sum->sites->calls,
-                               plural(sum->sites->calls, "time", "times")));
+        if (sum->sites->calls > 0)
+            ARRAY_PUSH(table->warnings, format_text("the region '%s' was ended %" PRIu64
+                                                    " %s by a thread that had not begun it",
+                                                    name_of(sum->sites), sum->sites->calls,
+                                                    plural(sum->sites->calls, "time", "times")));
+    map_free(&first_by_name);
     free(sums.items);
 }
 
@@ -30,16 +42,19 @@ static bool build_regions(const struct view_request *request, struct table *tabl
     };
     (void)error;
     site_sum_array sums = sum_sites(request->profile, CALL_USER_REGION);
+    struct map warned = {0};
     TABLE_SET_COLUMNS(table, columns);
     ARRAY_EACH (sum, sums) {
         const struct site *site = sum->sites;
         TABLE_ADD_ROW(table, INTEGER(site->total_ns), INTEGER(site->calls), INTEGER(site->own.least_ns),
-                      INTEGER(site->own.most_ns), INTEGER(UNKNOWN_INTEGER), TEXT(name_of(site)));
-        if (site->was_left_open)
+                      INTEGER(site->own.most_ns), RANK_CELL(sum->rank), TEXT(name_of(site)));
+        if (site->was_left_open && map_intern(&warned, (uintptr_t)site->name, 0,
+                                              (uint32_t)table->warnings.count) == table->warnings.count)
             ARRAY_PUSH(table->warnings,
                        format_text("the region '%s' was not ended, and counts until its thread's end",
                                    name_of(site)));
     }
+    map_free(&warned);
     warn_of_unmatched_ends(request->profile, table);
     warn_of_totals(request->profile, table);
     free(sums.items);
@@ -51,7 +66,7 @@ static void add_notes(const struct profile *profile, enum call call, struct tabl
     site_sum_array sums = sum_sites(profile, call);
     ARRAY_EACH (sum, sums) {
         const struct site *site = sum->sites;
-        TABLE_ADD_ROW(table, TEXT(name_of(site)), TEXT(call_name(call)), INTEGER(UNKNOWN_INTEGER),
+        TABLE_ADD_ROW(table, TEXT(name_of(site)), TEXT(call_name(call)), RANK_CELL(sum->rank),
                       INTEGER(site->calls), INTEGER(site->notes.first_ns), INTEGER(site->notes.last_ns),
                       REAL_IF(call == CALL_COUNTER, site->notes.last),
                       REAL_IF(call == CALL_COUNTER, site->notes.least),

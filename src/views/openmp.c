@@ -39,8 +39,10 @@ static int compare_members(const void *left, const void *right)
     const struct member *b = right;
     if (a->region->longest_ns != b->region->longest_ns)
         return ORDER(b->region->longest_ns, a->region->longest_ns);
-    return a->region != b->region ? ORDER(a->region, b->region)
-                                  : ORDER(a->sum->sites->team_thread, b->sum->sites->team_thread);
+    if (a->region != b->region)
+        return ORDER(a->region, b->region);
+    return a->sum->rank != b->sum->rank ? ORDER(a->sum->rank, b->sum->rank)
+                                        : ORDER(a->sum->sites->team_thread, b->sum->sites->team_thread);
 }
 
 /* Both arrays have room for each sum. */
@@ -103,8 +105,8 @@ static bool build_openmp(const struct view_request *request, struct table *table
         first_row = opens ? (uint32_t)table->rows.count : first_row;
         number += opens;
         const char *title = opens ? title_of(profile, &members[i], table) : NULL;
-        *TABLE_ADD_ROW(table, PLACE_CELLS(profile, table, sum->place), INTEGER(number),
-                       INTEGER(UNKNOWN_INTEGER), INTEGER(sum->sites->team_thread), INTEGER(sum->sites->calls),
+        *TABLE_ADD_ROW(table, PLACE_CELLS(profile, table, sum->place), INTEGER(number), RANK_CELL(sum->rank),
+                       INTEGER(sum->sites->team_thread), INTEGER(sum->sites->calls),
                        EXTENT_CELLS(sum, CALL_MEMBER), EXTENT_CELLS(sum, CALL_MEMBER_BARRIERS),
                        EXTENT_CELLS(sum, CALL_CLOSING), EXTENT_CELLS(sum, CALL_MEMBER_LOCKS),
                        INTEGER(sum->sites[CALL_MEMBER_BLOCKED - CALL_MEMBER].own.sum_ns)) =
@@ -132,7 +134,7 @@ static bool build_tasks(const struct view_request *request, struct table *table,
             TABLE_ADD_ROW(table, INTEGER(site->own.sum_ns), INTEGER(site->calls),
                           INTEGER_IF(site->calls, site->own.sum_ns / (int64_t)site->calls),
                           INTEGER(site->own.least_ns), INTEGER(site->own.most_ns),
-                          PLACE_CELLS(request->profile, table, sum->place), INTEGER(UNKNOWN_INTEGER));
+                          PLACE_CELLS(request->profile, table, sum->place), RANK_CELL(sum->rank));
     }
     warn_of_totals(request->profile, table);
     free(sums.items);
@@ -161,7 +163,7 @@ static bool build_serial(const struct view_request *request, struct table *table
                 table, INTEGER(site->own.sum_ns), INTEGER(site->calls), INTEGER(site->own.least_ns),
                 INTEGER(site->own.most_ns),
                 TEXT(frame ? function_of(request->profile, frame)->name : "[after the last region]"),
-                PLACE_CELLS(request->profile, table, sum->place), INTEGER(UNKNOWN_INTEGER));
+                PLACE_CELLS(request->profile, table, sum->place), RANK_CELL(sum->rank));
     }
     warn_of_totals(request->profile, table);
     free(sums.items);
