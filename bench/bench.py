@@ -13,7 +13,18 @@ from typing import Callable, NamedTuple, Sequence, Union
 
 import call_costs
 import large_program
-from common import EXPERIMENT, LOCKSTEP, WORK, Command, Figure, compile_c, rotated, under_lockstep
+import mpi_costs
+from common import (
+    EXPERIMENT,
+    LOCKSTEP,
+    WORK,
+    Command,
+    Figure,
+    compile_c,
+    experiment_bytes,
+    rotated,
+    under_lockstep,
+)
 
 RUN_SECONDS = 2
 
@@ -70,8 +81,7 @@ def slowdown(rounds: int) -> list[Figure]:
         target = 2 if name == "default clock" else None
         figures.append(Figure(f"Slowdown, {name}", median, "%", target, f"quartiles {low:.1f} to {high:.1f}"))
     measure(variants["default clock"])
-    size = sum(path.stat().st_size for path in EXPERIMENT.rglob("*") if path.is_file())
-    return [*figures, Figure("Whole experiment, a sample", size / count_samples(), "bytes", 8)]
+    return [*figures, Figure("Whole experiment, a sample", experiment_bytes() / count_samples(), "bytes", 8)]
 
 
 def start_up(rounds: int) -> list[Figure]:
@@ -104,6 +114,7 @@ PARTS: dict[str, Callable[[int], list[Figure]]] = {
     "locks": call_costs.locks,
     "tasks": call_costs.tasks,
     "io": call_costs.io,
+    "mpi": mpi_costs.calls,
     "large": large,
 }
 

@@ -26,11 +26,16 @@ def nanoseconds(command: Command) -> float:
     return float(found[1])
 
 
-def added(title: str, rounds: int, bare: Command, eztrace_module: str = "") -> list[Figure]:
+def added(
+    title: str, rounds: int, bare: Command, eztrace_module: str = "", launcher: Command = ()
+) -> list[Figure]:
     """Each round runs every variant, and compares it with the bare program of the same round."""
-    variants = {"bare": bare, "Lockstep": under_lockstep("--quiet", "--no-finalize", *bare)}
+    variants = {
+        "bare": [*launcher, *bare],
+        "Lockstep": under_lockstep("--quiet", "--no-finalize", *launcher, *bare),
+    }
     if eztrace_module and shutil.which("eztrace"):
-        variants["EZTrace"] = ["eztrace", "-o", TRACE, "-t", eztrace_module, *bare]
+        variants["EZTrace"] = [*launcher, "eztrace", "-o", TRACE, "-t", eztrace_module, *bare]
     names = list(variants)
     results = [{name: nanoseconds(variants[name]) for name in rotated(names, n)} for n in range(rounds)]
 

@@ -34,6 +34,10 @@ def under_lockstep(*arguments: Union[str, Path]) -> Command:
     return [LOCKSTEP, "run", "--force", "-o", EXPERIMENT, *arguments]
 
 
+def experiment_bytes() -> int:
+    return sum(path.stat().st_size for path in EXPERIMENT.rglob("*") if path.is_file())
+
+
 def rotated(names: list[str], number: int) -> list[str]:
     """The order for a round, so that the machine's drift favours no variant."""
     return names[number % len(names) :] + names[: number % len(names)]

@@ -1,8 +1,13 @@
+import functools
+import os
 import signal
 
 import pytest
 
-import harness
+pytest.register_assert_rewrite("mpi_harness")
+
+import harness  # noqa: E402
+import mpi_harness  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +48,19 @@ def perf(tmp_path_factory):
 @pytest.fixture(scope="session")
 def phases(build):
     return build("phases.c")
+
+
+@pytest.fixture(scope="session")
+def find_mpi(tmp_path_factory):
+    return functools.cache(lambda install: mpi_harness.Mpi(install, tmp_path_factory.mktemp("mpi")))
+
+
+# Not of the session's scope, or pytest would take the modules in turn for each MPI.
+@pytest.fixture(scope="module", params=mpi_harness.INSTALLS, ids=os.path.basename)
+def mpi(request, find_mpi):
+    return find_mpi(request.param)
+
+
+@pytest.fixture(scope="module", params=mpi_harness.FORMS)
+def form(request):
+    return request.param

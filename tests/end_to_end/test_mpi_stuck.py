@@ -1,0 +1,145 @@
+"""A job that hangs or dies leaves an experiment that names the place."""
+
+import os
+import signal
+import time
+
+import pytest
+
+from harness import Experiment, line_with, lockstep, running
+from mpi_harness import Job, file_name
+
+# The launch form varies with the language, since the two have no bearing on each other.
+LANGUAGES = {"C": "outside", "MPIF_H": "inside", "USE_MPI": "outside", "USE_MPI_F08": "inside"}
+
+
+class Program:
+    def __init__(self, mpi, language):
+        self.source = "stuck.c" if language == "C" else "stuck.F90"
+        self.path = mpi.build(self.source) if language == "C" else mpi.build_fortran(self.source, language)
+        self.form = LANGUAGES[language]
+
+    def place(self, function, text):
+        return function, self.source, line_with(f"mpi/{self.source}", text)
+
+
+def place(row):
+    return row["function"].split("::")[-1], file_name(row), row["line"]
+
+
+def by_rank(job):
+    rows = job.rows("stuck")
+    assert {row["thread"] for row in rows} == {0} and len({row["rank"] for row in rows}) == len(rows)
+    return {row["rank"]: row for row in rows}
+
+
+def awaited(row):
+    return row["call"].removesuffix("_c"), row["peer"], row["tag"], row["in_cycle"]
+
+
+def assert_summary_leads_with(experiment, *parts):
+    lead = "\n".join(lockstep("report", experiment.path).stdout.splitlines()[:12])
+    for part in parts:
+        assert part in lead or part.capitalize() in lead
+
+
+def assert_deadlock(job, program):
+    rows = by_rank(job)
+    assert {rank: awaited(row) for rank, row in rows.items()} == {
+        0: ("MPI_Recv", 1, 10, True),
+        1: ("MPI_Recv", 0, 11, True),
+        2: ("MPI_Probe", 0, 12, False),
+    }
+    _, file, line = receive = program.place("deadlock", "receives first")
+    assert [place(rows[rank]) for rank in range(3)] == [
+        receive,
+        receive,
+        program.place("deadlock", "looks on"),
+    ]
+    assert min(row["wait_s"] for row in rows.values()) > 0.3 and not job.summary()["complete"]
+    assert_summary_leads_with(job, "deadlock", f"{file}:{line}")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_deadlock_while_it_runs_and_once_killed(mpi, language):
+    program = Program(mpi, language)
+    with mpi.hanging(program.form, 3, program.path, "deadlock") as job:
+        assert_deadlock(job, program)
+    assert_deadlock(job, program)
+    assert lockstep("finalize", job.path).returncode == 0
+    assert_deadlock(job, program)
+
+
+@pytest.mark.parametrize("language", ["C", "USE_MPI_F08"])
+def test_a_skipped_barrier(mpi, language):
+    """Rank 2 has gone on to MPI_Finalize, and rank 3 is still working."""
+    program = Program(mpi, language)
+    with mpi.hanging(program.form, 4, program.path, "skipped_barrier") as job:
+        pass
+    rows = by_rank(job)
+    _, file, line = barrier = program.place("skipped_barrier", "is skipped")
+    for row in rows[0], rows[1]:
+        assert (row["call"], row["peer"], row["missing"], place(row)) == ("MPI_Barrier", 2, "2,3", barrier)
+    assert rows[2]["call"] == "MPI_Finalize" and 3 not in rows
+    assert_summary_leads_with(job, f"{file}:{line}")
+
+
+def test_each_way_to_be_stuck(mpi):
+    program = Program(mpi, "C")
+    with mpi.hanging("inside", 5, program.path, "assorted") as job:
+        pass
+    assert {rank: (*awaited(row), place(row)) for rank, row in by_rank(job).items()} == {
+        0: ("MPI_Recv", None, 21, False, program.place("assorted", "takes any")),
+        1: ("MPI_Waitall", 3, 22, False, program.place("assorted", "has one of two")),
+        2: ("MPI_Ssend", 3, 23, False, program.place("assorted", "sends to the fourth")),
+        4: ("MPI_Test", 3, 24, False, program.place("assorted", "/* polls")),
+    }
+    assert "deadlock" not in lockstep("report", job.path).stdout.lower()
+
+
+@pytest.mark.parametrize(
+    "language, how, text",
+    [
+        ("C", "MPI_Abort", "gives up"),
+        ("C", "SIGSEGV", "faults"),
+        ("C", "SIGABRT", "aborts"),
+        ("USE_MPI", "MPI_Abort", "gives up"),
+        ("MPIF_H", "SIGSEGV", "faults"),
+    ],
+)
+def test_a_rank_that_dies(mpi, language, how, text):
+    program = Program(mpi, language)
+    result = mpi.execute(["prlimit", "--core=0", *mpi.command(program.form, 2, [program.path, how])])
+    assert result.returncode == 7 if how == "MPI_Abort" else result.returncode != 0
+    job = Job(".")
+    rows = by_rank(job)
+    _, file, line = fault = program.place("fail", text)
+    assert (rows[1]["call"], place(rows[1])) == (how, fault)
+    assert awaited(rows[0]) == ("MPI_Recv", 1, 30, False)
+    assert place(rows[0]) == program.place("fail", "is left waiting")
+    assert_summary_leads_with(job, how, f"{file}:{line}")
+
+
+@pytest.mark.parametrize(
+    "how, first, second",
+    [
+        ("mutex", "wants the second mutex", "wants the first mutex"),
+        ("join", "/* joins", "wants the first mutex"),
+        ("omp_lock", "wants the other lock", "wants the other lock"),
+        ("omp_barrier", "waits for the team", "wants the other lock"),
+    ],
+)
+def test_threads_deadlock_without_mpi(build, how, first, second):
+    source = "omp_deadlocks.c"
+    lines = [line_with(source, text) for text in (first, second)]
+    with running("--quiet", build(source), how) as (process, pid):
+        time.sleep(0.3)
+        live = Experiment().rows("stuck")
+        os.kill(pid, signal.SIGKILL)
+        process.wait()
+    for rows in live, Experiment().rows("stuck"):
+        assert sorted((row["thread"], row["peer_thread"], row["line"], row["in_cycle"]) for row in rows) == [
+            (0, 1, lines[0], True),
+            (1, 0, lines[1], True),
+        ]
+    assert_summary_leads_with(Experiment(), "deadlock", f"{source}:{lines[0]}")

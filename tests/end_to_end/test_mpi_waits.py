@@ -1,0 +1,154 @@
+"""Planted waits between ranks come back at their lines, with the rank and the function that caused them."""
+
+import pytest
+
+from harness import lockstep, waited
+from mpi_harness import BINDINGS, file_name
+
+SOURCE = "waits.c"
+CAUSES = {
+    "late_sender": "before_sending",
+    "late_receiver": "before_receiving",
+    "collective": "before_joining",
+}
+
+
+@pytest.fixture(scope="module")
+def job(mpi, form, tmp_path_factory):
+    return mpi.record(form, 3, mpi.build(SOURCE), folder=tmp_path_factory.mktemp("waits"))
+
+
+@pytest.mark.parametrize(
+    "case, waiters, kind, call",
+    [
+        ("receive", [0], "late_sender", "MPI_Recv"),
+        ("wildcard", [0], "late_sender", "MPI_Recv"),
+        ("probe", [1], "late_sender", "MPI_Probe"),
+        ("wait_for_all", [0], "late_sender", "MPI_Waitall"),
+        ("overtaken", [0], "late_sender", "MPI_Recv"),
+        ("intercommunicator", [0], "late_sender", "MPI_Wait"),
+        ("persistent", [2], "late_sender", "MPI_Wait"),
+        ("synchronous_send", [1], "late_receiver", "MPI_Ssend"),
+        ("large_send", [0], "late_receiver", "MPI_Send"),
+        ("awaited_send", [2], "late_receiver", "MPI_Wait"),
+        ("barrier", [0, 2], "collective", "MPI_Barrier"),
+        ("reordered_allreduce", [0, 1], "collective", "MPI_Allreduce"),
+        ("late_root", [0, 2], "collective", "MPI_Bcast"),
+        ("early_root", [0], "collective", "MPI_Reduce"),
+        ("barrier_across", [0], "collective", "MPI_Barrier"),
+        ("awaited_allreduce", [1, 2], "collective", "MPI_Wait"),
+    ],
+)
+def test_each_wait_names_its_cause(job, case, waiters, kind, call):
+    for waiter in waiters:
+        assert job.assert_wait(SOURCE, case, waiter, kind, call, CAUSES[kind])["thread"] == 0
+
+
+@pytest.mark.parametrize("case, call", [("tight_polls", "MPI_Test"), ("sleepy_polls", "MPI_Iprobe")])
+def test_polling_is_waiting(job, case, call):
+    job.assert_wait(SOURCE, case, 0, "late_sender", call, "before_sending", share=0.3)
+
+
+def test_polls_are_counted(job):
+    found, true = job.found_calls(), job.true_calls()
+    assert len(true) == 3 and {key: found.get(key) for key in true} == true
+
+
+@pytest.mark.parametrize("case, rank", [("working_polls", 0), ("eager_send", 1), ("early_root", 1)])
+def test_a_late_peer_alone_makes_no_wait(job, case, rank):
+    line, _, _ = job.planted(case, rank)
+    assert waited(job.waits_at(SOURCE, line, rank)) == job.near(0)
+
+
+def test_the_last_to_arrive_does_not_wait(job):
+    line, late, _ = job.planted("barrier", 0)
+    assert waited(job.waits_at(SOURCE, line, late)) == job.near(0)
+
+
+def test_a_calls_time_includes_its_wait(job):
+    line, _, seconds = job.planted("receive", 0)
+    (row,) = [row for row in job.rows("mpi") if (file_name(row), row["line"]) == (SOURCE, line)]
+    assert row["time_s"] == job.near(seconds, share=0.3)
+
+
+def test_the_librarys_threads_have_no_rows(job):
+    assert {(row["rank"], row["thread"]) for row in job.rows("waits")} == {(0, 0), (1, 0), (2, 0)}
+
+
+def test_samples_are_under_the_call(job):
+    """Few, if the rank yields its core while it waits."""
+    callers = {caller for caller, callee in job.calls() if callee == "MPI_Recv"}
+    assert callers & {"receive", "wildcard", "overtaken"}
+    rows = job.rows("tree")
+    functions = {row["id"]: row["function"] for row in rows}
+    assert "main" in {functions.get(row["parent"]) for row in rows if row["function"] == "MPI_Barrier"}
+
+
+def test_polls_take_next_to_no_disk(mpi):
+    sizes = {}
+    for case in "receive", "tight_polls":
+        job = mpi.record("outside", 3, mpi.build(SOURCE), case, options=["--no-finalize"], folder=case)
+        (pid,) = {row["pid"] for row in job.rows("threads", "--rank", 0)}
+        # Files grow in steps, which are filled with zeros.
+        content = b"".join(path.read_bytes() for path in job.path.glob(f"processes/*-{pid}-*"))
+        sizes[case] = len(content) - content.count(0)
+    ((polls, _),) = job.true_calls().values()
+    assert sizes["tight_polls"] - sizes["receive"] < 30000 + polls / 10
+
+
+def test_events_of_some_ranks(mpi):
+    cases = ["receive", "wildcard", "synchronous_send"]
+    job = mpi.record("inside", 3, mpi.build(SOURCE), *cases, options=["--trace-ranks", "0,1"])
+    job.assert_wait(SOURCE, "receive", 0, "late_sender", "MPI_Recv", "before_sending")
+    job.assert_wait(SOURCE, "synchronous_send", 1, "late_receiver", "MPI_Ssend", "before_receiving")
+    assert "--trace-ranks" in job.warnings("waits")
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+def test_fortran(mpi, form, binding):
+    source = "planted.F90"
+    job = mpi.record(form, 2, mpi.build_fortran(source, binding))
+    job.assert_wait(source, "late_sender", 0, "late_sender", "MPI_Recv", "planted::late_work")
+    job.assert_wait(source, "late_receiver", 0, "late_receiver", "MPI_Ssend", "planted::late_work")
+    job.assert_wait(source, "collective", 1, "collective", "MPI_Allreduce", "planted::late_work")
+    # MPICH's mpi_f08 may choose the large-count forms.
+    found = {(*key[:2], key[2].removesuffix("_c"), key[3]): value for key, value in job.found_calls().items()}
+    assert found == job.true_calls()
+    job.assert_messages()
+    assert "MPI_Recv" in job.times()
+
+
+def record_long_run(mpi, mode, *options):
+    job = mpi.record("outside", 2, mpi.build("long_run.c"), mode, options=options)
+    assert_ends_are_matched(job)
+    return job
+
+
+def assert_ends_are_matched(job):
+    job.assert_wait("long_run.c", "last", 0, "late_sender", "MPI_Recv", "last_work_of_all")
+    job.assert_wait("long_run.c", "last_barrier", 1, "collective", "MPI_Barrier", "last_work_of_all")
+
+
+def count_calls(calls, name):
+    return sum(count for key, (count, _) in calls.items() if key[2] == name)
+
+
+def test_matching_after_a_late_start(mpi):
+    job = record_long_run(mpi, "slow", "--start-after", 1)
+    assert count_calls(job.found_calls(), "MPI_Init") == 0
+
+
+def test_matching_after_a_pause(mpi):
+    job = record_long_run(mpi, "pause")
+    job.assert_wait("long_run.c", "first", 0, "late_sender", "MPI_Recv", "first_work")
+    found = job.found_calls()
+    assert (count_calls(found, "MPI_Recv"), count_calls(found, "MPI_Send")) == (102 - 40, 102 - 50)
+
+
+def test_matching_when_the_middle_is_dropped(mpi):
+    job = record_long_run(mpi, "dense", "--max-size", "256K", "--no-finalize")
+    assert lockstep("finalize", job.path).returncode == 0
+    assert_ends_are_matched(job)
+    job.assert_wait("long_run.c", "first", 0, "late_sender", "MPI_Recv", "first_work")
+    assert job.summary()["traced_share"] < 1 and job.found_calls() == job.true_calls()
+    job.assert_messages()
