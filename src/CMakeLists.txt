@@ -6,6 +6,7 @@ file(
   analysis/*.c
   elf/*.c
   experiment/*.c
+  job/*.c
   launch/*.c
   model/*.c
   symbols/*.c

@@ -16,6 +16,7 @@ file(
   GLOB_RECURSE
   engine_sources
   CONFIGURE_DEPENDS
+  ../job/*.c
   base/*.c
   record/*.c
   sample/*.c

@@ -1,54 +1,7 @@
-/* Builds and reads short strings without stdio. */
+/* The runtime shares its string helpers with the other code that must do without libc. */
 #ifndef LOCKSTEP_RUNTIME_BASE_TEXT_H
 #define LOCKSTEP_RUNTIME_BASE_TEXT_H
 
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-/* Each appends to the string in `buffer`, and cuts at `size`. */
-static inline void text_append(char *buffer, size_t size, const char *text)
-{
-    size_t length = strlen(buffer);
-    while (*text && length + 1 < size)
-        buffer[length++] = *text++;
-    buffer[length] = '\0';
-}
-
-static inline void text_append_number(char *buffer, size_t size, uint64_t number, unsigned base)
-{
-    char digits[24];
-    char *first = digits + sizeof digits;
-    *--first = '\0';
-    do
-        *--first = "0123456789abcdef"[number % base];
-    while (number /= base);
-    text_append(buffer, size, first);
-}
-
-/* Also steps over one separator. */
-static inline uint64_t text_take_number(const char **text)
-{
-    uint64_t number = 0;
-    for (; **text >= '0' && **text <= '9'; ++*text)
-        number = number * 10 + (uint64_t)(**text - '0');
-    *text += **text != '\0';
-    return number;
-}
-
-/* The value in an environment entry, if the entry has this name. */
-static inline const char *text_variable_value(const char *entry, const char *name)
-{
-    size_t length = strlen(name);
-    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
-}
-
-static inline const char *text_find_variable(char *const *environment, const char *name)
-{
-    const char *value = NULL;
-    for (; environment && *environment && !value; environment++)
-        value = text_variable_value(*environment, name);
-    return value;
-}
+#include "kernel/text.h"
 
 #endif
