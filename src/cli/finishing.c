@@ -1,6 +1,7 @@
 #include "cli/finishing.h"
 
 #include "experiment/directory.h"
+#include "experiment/roster.h"
 #include "experiment/spool.h"
 #include "model/load.h"
 #include "model/naming.h"
@@ -35,6 +36,17 @@ static bool name_and_summarize(const struct finishing *finishing, struct error *
     return succeeded;
 }
 
+static bool collect_spools(const char *experiment, const struct manifest *manifest, struct error *error)
+{
+    text_array spools = {0};
+    bool succeeded = !manifest->spool || spool_collect(manifest->spool, experiment, error);
+    spool_list_for_ranks(experiment, &spools);
+    ARRAY_EACH (spool, spools)
+        succeeded &= spool_collect(*spool, experiment, error);
+    text_array_free(&spools);
+    return succeeded;
+}
+
 /* The order is that of what would be missed most: the spool goes with the job, and the symbols with the
    next build, while compression can wait. */
 bool finish_experiment(const struct finishing *finishing, struct error *error)
@@ -47,7 +59,8 @@ bool finish_experiment(const struct finishing *finishing, struct error *error)
     if (finishing->finalize)
         remove_temporary_files(experiment);
     struct error later_error;
-    bool succeeded = !manifest.spool || spool_collect(manifest.spool, experiment, error);
+    bool succeeded = collect_spools(experiment, &manifest, error);
+    roster_read(experiment, &manifest);
     if (finishing->finalize || finishing->print_summary)
         succeeded &= name_and_summarize(finishing, succeeded ? error : &later_error);
     size_t in_use = 0;

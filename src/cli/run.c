@@ -1,54 +1,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/finishing.h"
+#include "cli/joining.h"
+#include "cli/leaving.h"
 #include "cli/options.h"
 #include "elf/program.h"
-#include "experiment/directory.h"
-#include "experiment/spool.h"
-#include "launch/preload.h"
-#include "launch/supervisor.h"
-#include "model/caveats.h"
+#include "job/launchers.h"
 #include "util/clock.h"
-#include "util/progress.h"
-#include "util/text.h"
 
 #define DEFAULT_RATE_HZ 500
 #define DEFAULT_FINISH_LIMIT_NS (10 * NS_PER_S)
-#define PATIENCE_FOR_STRAGGLERS_NS (250 * NS_PER_MS)
 #define DEFAULT_EVENT_BYTES ((int64_t)256 << 20)
 #define FEWEST_EVENT_BYTES ((int64_t)256 << 10)
 #define NOT_GIVEN (-1)
-
-enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-enum { SAMPLE_CLOCK_AUTO, SAMPLE_CLOCK_PERF, SAMPLE_CLOCK_TIMER };
-
-struct run {
-    const char *output;
-    const char *spool_parent;
-    int clock;
-    bool quiet;
-    bool force;
-    bool no_finalize;
-    bool no_trace;
-    int64_t event_bytes;
-    int64_t timeout_ns;
-    int64_t finish_limit_ns;
-    char **command;
-
-    char *experiment;
-    bool output_existed;
-    bool warms_perf_up;
-    char *record_directory;
-    struct preload preload;
-    struct manifest manifest;
-};
 
 static void print_more_help(void)
 {
@@ -57,6 +27,8 @@ static void print_more_help(void)
          "and 127 if it is not found.\n\n"
          "Examples:\n"
          "  lockstep run ./app input.dat\n"
+         "  lockstep run mpirun -np 4 ./app\n"
+         "  srun lockstep run --trace-ranks 0-3 ./app\n"
          "  lockstep run -o before.lockstep --rate 2000 ./short-test\n"
          "  lockstep run --start-after 60 --duration 30 ./long-job.sh\n"
          "  lockstep run --spool /tmp -o $SCRATCH/job.lockstep ./app");
@@ -74,6 +46,9 @@ static bool check_options(struct run *run, struct error *error)
         return FAIL(error, "--%s must be more than 0 seconds", run->timeout_ns == 0 ? "timeout" : "duration");
     if (run->event_bytes < FEWEST_EVENT_BYTES)
         return FAIL(error, "--max-size must be at least 256K; --no-trace keeps no events at all");
+    if (run->no_trace && run->trace_ranks)
+        return FAIL(error,
+                    "--no-trace keeps no events, and --trace-ranks those of some ranks; give only one");
     manifest->duration_ns = manifest->duration_ns == NOT_GIVEN ? 0 : manifest->duration_ns;
     run->timeout_ns = run->timeout_ns == NOT_GIVEN ? 0 : run->timeout_ns;
     return true;
@@ -97,145 +72,10 @@ static bool choose_clock(struct run *run, struct error *error)
     return true;
 }
 
-static bool create_directories(struct run *run, struct error *error)
-{
-    struct manifest *manifest = &run->manifest;
-    if (run->spool_parent && !(manifest->spool = spool_create(run->spool_parent, error)))
-        return false;
-    run->output_existed = run->output && access(run->output, F_OK) == 0;
-    if (!run->output)
-        run->experiment = experiment_create_numbered(run->command[0], error);
-    else if (experiment_create(run->output, run->force, error))
-        run->experiment = copy_text(run->output);
-    if (!run->experiment || (manifest->spool && !spool_link(manifest->spool, run->experiment, error)))
-        return false;
-    AUTO_FREE char *folder = format_text("%s/" PROCESSES_FOLDER, run->experiment);
-    run->record_directory = realpath(manifest->spool ? manifest->spool : folder, NULL);
-    if (!run->record_directory || strlen(run->record_directory) > PATH_MAX - NAME_MAX)
-        return FAIL(error,
-                    "%s: its whole path is too long or cannot be searched; choose another place with -o",
-                    run->experiment);
-    if (!directory_supports_mapping(run->record_directory))
-        return FAIL(error, "%s: this file system cannot map files; give --spool a local directory",
-                    run->record_directory);
-    return true;
-}
-
-static void discard_directories(const struct run *run)
-{
-    if (run->experiment)
-        experiment_empty(run->experiment);
-    if (run->experiment && !run->output_existed)
-        rmdir(run->experiment);
-    if (run->manifest.spool)
-        rmdir(run->manifest.spool);
-}
-
-/* On a full disk the program still runs, and the report says what is missing. */
-static void write_manifest(const struct run *run)
-{
-    struct error error;
-    if (!manifest_write(run->experiment, &run->manifest, &error) && manifest_has_end(&run->manifest) &&
-        !run->quiet)
-        complain("%s; the run took %.3f s, and %.3f s of CPU time", error.message,
-                 seconds(run->manifest.wall_ns), seconds(run->manifest.cpu_ns));
-}
-
-static void begin_manifest(struct run *run)
-{
-    struct manifest *manifest = &run->manifest;
-    struct utsname names = {0};
-    uname(&names);
-    for (char **word = run->command; *word; word++)
-        ARRAY_PUSH(manifest->command, copy_text(*word));
-    manifest->host = copy_text(names.nodename);
-
-    manifest->start_realtime_ns = clock_ns(CLOCK_REALTIME);
-    manifest->start_ns = now_ns();
-    write_manifest(run);
-}
-
-static void end_manifest(struct run *run, const struct outcome *outcome)
-{
-    struct manifest *manifest = &run->manifest;
-    text_array files = {0};
-    experiment_list_process_files(run->experiment, manifest->spool, &files);
-    manifest->process_files = (int64_t)files.count;
-    text_array_free(&files);
-    manifest->pid = outcome->pid;
-    manifest->wall_ns = outcome->end_ns - manifest->start_ns;
-    manifest->cpu_ns = outcome->cpu_ns;
-    manifest->exit_code = WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status) : 0;
-    manifest->signal = WIFSIGNALED(outcome->status) ? WTERMSIG(outcome->status) : 0;
-    manifest->timed_out = outcome->timed_out;
-    write_manifest(run);
-}
-
-static void export_settings(void *context)
-{
-    const struct run *run = context;
-    const struct manifest *manifest = &run->manifest;
-    uint64_t open_ns = (uint64_t)(manifest->start_ns + manifest->start_after_ns);
-    struct settings settings = {
-        .rate_hz = (uint64_t)manifest->rate_hz,
-        .use_perf = run->clock != SAMPLE_CLOCK_TIMER,
-        .signal_kernel_ticks = kernel_defers_timer_signals(),
-        .perf_from_ns = run->warms_perf_up ? (uint64_t)(manifest->start_ns + PERF_WARM_UP_NS) : 0,
-        .window_open_ns = manifest->start_after_ns ? open_ns : 0,
-        .window_close_ns = manifest->duration_ns ? open_ns + (uint64_t)manifest->duration_ns : UINT64_MAX,
-        .event_bytes = run->no_trace ? 0 : (uint64_t)run->event_bytes,
-    };
-    if (!obstacle_forbids_preload(manifest->obstacle))
-        preload_export(&run->preload, run->record_directory, &settings);
-}
-
 static void warm_perf_up(void *unused)
 {
     (void)unused;
     perf_denial();
-}
-
-/* A failure here comes up again at the end, and is reported then. */
-static void copy_spool(void *context)
-{
-    const struct run *run = context;
-    struct error ignored;
-    spool_copy(run->manifest.spool, run->experiment, &ignored);
-}
-
-/* Helpers such as an MPI library's daemon end a moment after the program does. */
-static void await_stragglers(const struct run *run)
-{
-    int64_t deadline_ns = now_ns() + PATIENCE_FOR_STRAGGLERS_NS;
-    while (run->manifest.process_files > 1 && experiment_is_being_recorded(run->experiment) &&
-           now_ns() < deadline_ns)
-        nanosleep(&(struct timespec){.tv_nsec = 10 * NS_PER_MS}, NULL);
-}
-
-static void finish(void *context)
-{
-    const struct run *run = context;
-    struct finishing finishing = {run->experiment, .finalize = !run->no_finalize,
-                                  .print_summary = !run->quiet};
-    struct error error;
-    await_stragglers(run);
-    if (!run->quiet)
-        progress_enable();
-    if (!finish_experiment(&finishing, &error))
-        complain("%s; what was recorded is kept, and `lockstep finalize` can try again", error.message);
-}
-
-static void finish_in_time(struct run *run)
-{
-    const struct manifest *manifest = &run->manifest;
-    if (run->quiet && manifest->obstacle != OBSTACLE_NONE && manifest->process_files == 0)
-        complain("%s has no profile: %s", run->command[0], obstacle_explanation(manifest->obstacle));
-    if ((run->quiet && run->no_finalize && !manifest->spool) ||
-        run_within((struct task){finish, run}, run->finish_limit_ns))
-        return;
-    AUTO_FREE char *word = text_shell_word(run->experiment);
-    complain("the recording is safe but not finalized; before the next rebuild, run `lockstep finalize %s`%s",
-             word, manifest->spool ? " on this host, which has its spool" : "");
 }
 
 static int fail_to_execute(const char *command, int cause, bool exists)
@@ -252,16 +92,94 @@ static int fail_to_execute(const char *command, int cause, bool exists)
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* Returns 0 if the program ran. */
+static bool start_and_watch(struct run *run, struct outcome *outcome, struct error *error)
+{
+    struct supervision supervision = {
+        .command = run->command,
+        .prepare = {recording_export, run},
+        .warm_up = {run->warms_perf_up ? warm_perf_up : NULL, NULL},
+        .periodic = {run->manifest.spool ? recording_copy_spool : NULL, run},
+        .timeout_ns = run->timeout_ns,
+        .is_rank = run->is_rank,
+    };
+    return supervise(&supervision, outcome, error);
+}
+
+static int fail(const struct error *error)
+{
+    complain("%s", error->message);
+    return EXIT_OWN_FAILURE;
+}
+
+static void end_manifest(struct run *run, const struct outcome *outcome)
+{
+    struct manifest *manifest = &run->manifest;
+    manifest->pid = outcome->pid;
+    manifest->wall_ns = outcome->end_ns - manifest->start_ns;
+    manifest->cpu_ns = outcome->cpu_ns;
+    manifest->exit_code = WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status) : 0;
+    manifest->signal = WIFSIGNALED(outcome->status) ? WTERMSIG(outcome->status) : 0;
+    manifest->timed_out = outcome->timed_out;
+    manifest->interrupted_ns = outcome->interrupted_ns ? outcome->interrupted_ns - manifest->start_ns : 0;
+    recording_end(run, manifest);
+}
+
+/* This and the next two return 0 if the program ran. */
+static int record_alone(struct run *run, struct outcome *outcome)
+{
+    struct error error;
+    bool ran = recording_create(run, &error) && start_and_watch(run, outcome, &error);
+    if (!ran || outcome->exec_error) {
+        recording_discard(run);
+        return ran ? fail_to_execute(run->command[0], outcome->exec_error, true) : fail(&error);
+    }
+    end_manifest(run, outcome);
+    recording_finish(run, &run->manifest);
+    return 0;
+}
+
+/* A rank that has enrolled must sign off whatever happens, and leaves the experiment to the others. */
+static int record_as_rank(struct run *run, struct outcome *outcome)
+{
+    struct error error;
+    struct leaving leaving;
+    enum joining joining = join_job(run, &error);
+    if (joining == NOT_ENROLLED)
+        return fail(&error);
+    struct outcome *shared = leaving_prepare(&leaving, run);
+    bool ran = joining == READY && start_and_watch(run, shared, &error);
+    int failure = !ran                 ? fail(&error)
+                  : shared->exec_error ? fail_to_execute(run->command[0], shared->exec_error, true)
+                                       : 0;
+    if (failure)
+        *shared = (struct outcome){.status = W_EXITCODE(failure, 0), .end_ns = now_ns()};
+    *outcome = *shared;
+    leave_job(&leaving);
+    return failure;
+}
+
+/* In `lockstep run mpirun lockstep run ./app`, one experiment is wanted. */
+static bool yields_to_outer_run(const struct run *run)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (!run->is_rank || run->output || !getenv(ENV_SETTINGS) || !preloaded ||
+        !strstr(preloaded, RUNTIME_FILE_NAME))
+        return false;
+    if (run->origin.job.rank == 0 && !run->quiet)
+        complain("an outer `lockstep run` records this job, with its own options; give -o for a separate "
+                 "experiment");
+    return true;
+}
+
 static int record(struct run *run, struct outcome *outcome)
 {
     struct error error;
     char program[PATH_MAX];
     const char *name = run->command[0];
-    if (!check_options(run, &error)) {
-        complain("%s", error.message);
-        return EXIT_OWN_FAILURE;
-    }
+    if (!check_options(run, &error))
+        return fail(&error);
+    run->is_rank = !is_launcher(name) && origin_find(&run->origin);
+    run->manifest.job_size = run->is_rank ? later(0, run->origin.job.size) : 0;
     /* A mistyped command must not cost the experiment that --force would replace. */
     if (!program_search(name, getenv("PATH"), program, sizeof program)) {
         execvp(name, run->command);
@@ -270,27 +188,15 @@ static int record(struct run *run, struct outcome *outcome)
     run->manifest.obstacle = program_obstacle(AT_FDCWD, program);
     if (run->manifest.obstacle == OBSTACLE_NO_INTERPRETER)
         return fail_to_execute(name, ENOENT, true);
-    supervisor_init();
-    bool ran =
-        choose_clock(run, &error) && preload_find(&run->preload, &error) && create_directories(run, &error);
-    if (ran) {
-        struct supervision supervision = {
-            .command = run->command,
-            .prepare = {export_settings, run},
-            .warm_up = {run->warms_perf_up ? warm_perf_up : NULL, NULL},
-            .periodic = {run->manifest.spool ? copy_spool : NULL, run},
-            .timeout_ns = run->timeout_ns,
-        };
-        begin_manifest(run);
-        ran = supervise(&supervision, outcome, &error);
+    if (yields_to_outer_run(run)) {
+        execvp(name, run->command);
+        return fail_to_execute(name, errno, true);
     }
-    if (ran && !outcome->exec_error)
-        return 0;
-    discard_directories(run);
-    if (ran)
-        return fail_to_execute(name, outcome->exec_error, true);
-    complain("%s", error.message);
-    return EXIT_OWN_FAILURE;
+    supervisor_init();
+    run->output_existed = run->output && access(run->output, F_OK) == 0;
+    if (!choose_clock(run, &error) || !preload_find(&run->preload, &error) || !recording_prepare(run, &error))
+        return fail(&error);
+    return run->is_rank ? record_as_rank(run, outcome) : record_alone(run, outcome);
 }
 
 int command_run(int count, char **arguments)
@@ -312,6 +218,7 @@ int command_run(int count, char **arguments)
          "record only that long; the program runs on"},
         {"max-size", OPTION_BYTES, 0, &run.event_bytes, "BYTES", "of each process's events; 256M by default"},
         {"no-trace", OPTION_FLAG, 0, &run.no_trace, NULL, "keep samples and totals, and no events"},
+        {"trace-ranks", OPTION_LIST, 0, &run.trace_ranks, "LIST", "keep events only of these ranks: 0,2-5"},
         {"timeout", OPTION_SECONDS, 0, &run.timeout_ns, "SECONDS",
          "then send SIGTERM, and 5 s later SIGKILL"},
         {"spool", OPTION_TEXT, 0, &run.spool_parent, "DIR", "record on this local disk, and copy out"},
@@ -330,13 +237,10 @@ int command_run(int count, char **arguments)
     struct outcome outcome = {0};
     run.command = arguments + first;
     int failure = record(&run, &outcome);
-    if (!failure) {
-        end_manifest(&run, &outcome);
-        finish_in_time(&run);
-    }
     preload_release(&run.preload);
     manifest_free(&run.manifest);
     free(run.experiment);
     free(run.record_directory);
+    free(run.shared_directory);
     return failure ? failure : end_like(&outcome);
 }

@@ -5,14 +5,17 @@
 #include <unistd.h>
 
 #include "experiment/process_file.h"
+#include "experiment/roster.h"
+#include "experiment/spool.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
 
-#define EXPERIMENT_SUFFIX ".lockstep"
 #define LONGEST_PROGRAM_NAME 200
 #define MAX_NUMBER_CLASHES 10000
+#define PATIENCE_FOR_FINALIZING_NS (12 * NS_PER_S)
+#define POLL_NS (10 * NS_PER_MS)
 
 static bool has_entry(const char *directory, const char *name, struct stat *status)
 {
@@ -50,21 +53,53 @@ bool experiment_check(const char *path, struct error *error)
     return true;
 }
 
+struct listed_file {
+    char *path;
+    bool is_copy;
+};
+
+typedef ARRAY(struct listed_file) listed_array;
+
+static void list_folder(const char *folder, bool is_copy, listed_array *files)
+{
+    text_array names = {0};
+    directory_list(folder, PROCESS_FILE_SUFFIX, &names);
+    ARRAY_EACH (name, names)
+        ARRAY_PUSH(*files, (struct listed_file){format_text("%s/%s", folder, *name), is_copy});
+    text_array_free(&names);
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+    const struct listed_file *a = left;
+    const struct listed_file *b = right;
+    int names = strcmp(path_base_name(a->path), path_base_name(b->path));
+    return names ? names : ORDER(a->is_copy, b->is_copy);
+}
+
 void experiment_list_process_files(const char *path, const char *spool, text_array *paths)
 {
     AUTO_FREE char *folder = format_text("%s/" PROCESSES_FOLDER, path);
-    text_array names = {0};
-    struct stat status;
-    directory_list(folder, PROCESS_FILE_SUFFIX, &names);
+    text_array spools = {0};
+    listed_array files = {0};
     if (spool)
-        directory_list(spool, PROCESS_FILE_SUFFIX, &names);
-    for (size_t i = 0; i < names.count; i++)
-        if (i == 0 || strcmp(names.items[i], names.items[i - 1]) != 0)
-            ARRAY_PUSH(*paths,
-                       format_text("%s/%s",
-                                   spool && has_entry(spool, names.items[i], &status) ? spool : folder,
-                                   names.items[i]));
-    text_array_free(&names);
+        ARRAY_PUSH(spools, copy_text(spool));
+    spool_list_for_ranks(path, &spools);
+    ARRAY_EACH (each, spools)
+        list_folder(*each, false, &files);
+    list_folder(folder, true, &files);
+    ARRAY_SORT(files, compare_listed);
+    const char *previous = "";
+    ARRAY_EACH (file, files) {
+        if (strcmp(path_base_name(file->path), previous) == 0) {
+            free(file->path);
+            continue;
+        }
+        previous = path_base_name(file->path);
+        ARRAY_PUSH(*paths, file->path);
+    }
+    free(files.items);
+    text_array_free(&spools);
 }
 
 bool experiment_is_being_recorded(const char *path)
@@ -100,6 +135,7 @@ void experiment_empty(const char *path)
 {
     AUTO_FREE char *manifest = format_text("%s/" MANIFEST_NAME, path);
     AUTO_FREE char *spool = format_text("%s/" SPOOL_LINK_NAME, path);
+    roster_remove(path);
     remove_folder(path, PROCESSES_FOLDER);
     remove_folder(path, SYMBOLS_FOLDER);
     unlink(manifest);
@@ -119,10 +155,22 @@ static bool claim(const char *path, struct error *error)
     return mkdir(folder, 0777) == 0 || fail_to_create(path, error);
 }
 
+/* A job that its launcher has killed is finalized a moment after the launcher has ended. */
+static bool is_in_use(const char *path)
+{
+    if (experiment_is_being_recorded(path))
+        return true;
+    for (int64_t deadline_ns = now_ns() + PATIENCE_FOR_FINALIZING_NS; roster_is_held(path); sleep_ns(POLL_NS))
+        if (now_ns() >= deadline_ns)
+            return true;
+    return false;
+}
+
 static bool clear_existing(const char *path, bool replace, struct error *error)
 {
     text_array names = {0};
-    bool empty = directory_list(path, "", &names) && names.count == 0;
+    bool empty = directory_list(path, "", &names) &&
+                 (names.count == 0 || (names.count == 1 && strcmp(names.items[0], TURN_NAME) == 0));
     text_array_free(&names);
     if (empty)
         return true;
@@ -130,7 +178,7 @@ static bool clear_existing(const char *path, bool replace, struct error *error)
         return FAIL(error, "%s exists and is not an experiment; choose another name with -o", path);
     if (!replace)
         return FAIL(error, "%s exists; replace it with --force, or choose another name with -o", path);
-    if (experiment_is_being_recorded(path))
+    if (is_in_use(path))
         return FAIL(error, "%s is still being recorded; wait for that run, or choose another name with -o",
                     path);
     if (access(path, W_OK) != 0)
@@ -226,7 +274,9 @@ bool experiment_compress(const char *path, const struct manifest *manifest, size
             succeeded = false;
             continue;
         }
-        if (file.writer != WRITER_GONE)
+        if (file.writer == WRITER_RUNNING ||
+            (file.writer == WRITER_UNKNOWN &&
+             !manifest_find_rank(manifest, file.process.host, file.process.pid)))
             ++*in_use;
         else if (!file.finalized)
             succeeded &= process_file_compress(&file, paths.items[i], error);

@@ -6,6 +6,9 @@
 
 #define PROCESSES_FOLDER "processes"
 #define SYMBOLS_FOLDER "symbols"
+#define EXPERIMENT_SUFFIX ".lockstep"
+/* A folder that stands in an experiment while one of a job's ranks sets it up. */
+#define TURN_NAME "turn.tmp"
 
 bool experiment_create(const char *path, bool replace, struct error *error);
 /* PROGRAM.N.lockstep in the current directory. NULL on failure. */

@@ -12,29 +12,62 @@
 
 #define LARGEST_MANIFEST ((size_t)64 << 20)
 /* Trailing blanks reserve room for the final figures, in case the disk fills meanwhile. */
-#define SPARE_BYTES 96
+#define SPARE_BYTES 112
 #define LARGEST_NUMBER (INT64_MAX / 4)
-#define FIELD(name)                            \
-    {                                          \
-#name, offsetof(struct manifest, name) \
-    }
+#define LARGEST_RANK_ENDING ((size_t)64 << 10)
+#define FIELD(name) #name, offsetof(struct manifest, name)
+#define RANK_FIELD(name) #name, offsetof(struct rank_ending, name)
 
 struct field {
     const char *name;
     size_t offset;
+    bool is_optional;
 };
 
-static const struct field text_fields[] = {FIELD(host), FIELD(perf_error)};
+static const struct field text_fields[] = {{FIELD(host)}, {FIELD(perf_error)}};
 static const struct field number_fields[] = {
-    FIELD(rate_hz),        FIELD(obstacle),    FIELD(start_ns), FIELD(start_realtime_ns),
-                                                                      FIELD(start_after_ns), FIELD(duration_ns), FIELD(pid),      FIELD(wall_ns),
-                                                                                                                                        FIELD(cpu_ns),         FIELD(exit_code),   FIELD(signal),   FIELD(timed_out),
-                                                                                                                                                                                                          FIELD(process_files),
+    {FIELD(rate_hz)}, {FIELD(obstacle)},
+                       {FIELD(start_ns)},
+                        {FIELD(start_realtime_ns)},
+                         {FIELD(start_after_ns)},
+                          {FIELD(duration_ns)},
+                           {FIELD(job_size), true},
+                            {FIELD(pid)}, {FIELD(wall_ns)},
+                                           {FIELD(cpu_ns)}, {FIELD(exit_code)},
+                                                             {FIELD(signal)}, {FIELD(timed_out)},
+                                                                               {FIELD(process_files)},
+                                                                                {FIELD(interrupted_ns), true},
+};
+static const struct field rank_fields[] = {
+    {RANK_FIELD(rank)},           {RANK_FIELD(obstacle)},   {RANK_FIELD(pid)},    {RANK_FIELD(end_ns)},
+    {RANK_FIELD(cpu_ns)},         {RANK_FIELD(exit_code)},  {RANK_FIELD(signal)}, {RANK_FIELD(timed_out)},
+    {RANK_FIELD(interrupted_ns)}, {RANK_FIELD(run_killed)},
 };
 
-static void *member(const struct manifest *manifest, const struct field *field)
+static void *member(const void *record, const struct field *field)
 {
-    return (char *)manifest + field->offset;
+    return (char *)record + field->offset;
+}
+
+static void encode_numbers(json_t *root, const void *record, const struct field *fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(root, fields[i].name, json_integer(*(int64_t *)member(record, &fields[i])));
+}
+
+/* Returns the name of a bad field, or NULL. */
+static const char *decode_numbers(const json_t *root, void *record, const struct field *fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const json_t *number = json_object_get(root, fields[i].name);
+        if (!number && fields[i].is_optional)
+            continue;
+        if (!json_is_integer(number) || json_integer_value(number) < 0 ||
+            json_integer_value(number) > LARGEST_NUMBER)
+            return fields[i].name;
+        *(int64_t *)member(record, &fields[i]) = json_integer_value(number);
+    }
+    return NULL;
 }
 
 static json_t *json_text(const char *bytes)
@@ -53,9 +86,7 @@ static char *encode(const struct manifest *manifest)
     for (size_t i = 0; i < COUNT_OF(text_fields); i++)
         json_object_set_new(root, text_fields[i].name,
                             json_text(*(char **)member(manifest, &text_fields[i])));
-    for (size_t i = 0; i < COUNT_OF(number_fields); i++)
-        json_object_set_new(root, number_fields[i].name,
-                            json_integer(*(int64_t *)member(manifest, &number_fields[i])));
+    encode_numbers(root, manifest, number_fields, COUNT_OF(number_fields));
     AUTO_FREE char *text = checked(json_dumps(root, JSON_INDENT(1)));
     json_decref(root);
     return format_text("%s%*s\n", text, manifest_has_end(manifest) ? 0 : SPARE_BYTES, "");
@@ -91,13 +122,9 @@ static const char *decode(const json_t *root, struct manifest *manifest)
         const char *text = json_string_value(json_object_get(root, text_fields[i].name));
         *(char **)member(manifest, &text_fields[i]) = text ? copy_text(text) : NULL;
     }
-    for (size_t i = 0; i < COUNT_OF(number_fields); i++) {
-        const json_t *number = json_object_get(root, number_fields[i].name);
-        if (!json_is_integer(number) || json_integer_value(number) < 0 ||
-            json_integer_value(number) > LARGEST_NUMBER)
-            return number_fields[i].name;
-        *(int64_t *)member(manifest, &number_fields[i]) = json_integer_value(number);
-    }
+    const char *bad_number = decode_numbers(root, manifest, number_fields, COUNT_OF(number_fields));
+    if (bad_number)
+        return bad_number;
     return !manifest->host ? "host" : manifest->command.count == 0 ? "command" : NULL;
 }
 
@@ -150,7 +177,47 @@ void manifest_free(struct manifest *manifest)
 {
     text_array_free(&manifest->command);
     free(manifest->spool);
+    ARRAY_EACH (ending, manifest->ranks) {
+        free(ending->host);
+        free(ending->program);
+    }
+    free(manifest->ranks.items);
     for (size_t i = 0; i < COUNT_OF(text_fields); i++)
         free(*(char **)member(manifest, &text_fields[i]));
     *manifest = (struct manifest){0};
+}
+
+const struct rank_ending *manifest_find_rank(const struct manifest *manifest, const char *host, int64_t pid)
+{
+    ARRAY_EACH (ending, manifest->ranks)
+        if (ending->pid == pid && strcmp(ending->host, host) == 0)
+            return ending;
+    return NULL;
+}
+
+bool rank_ending_write(const char *path, const struct rank_ending *ending)
+{
+    struct error ignored;
+    json_t *root =
+        json_pack("{so so}", "host", json_text(ending->host), "program", json_text(ending->program));
+    encode_numbers(root, ending, rank_fields, COUNT_OF(rank_fields));
+    AUTO_FREE char *text = checked(json_dumps(root, 0));
+    json_decref(root);
+    return file_replace(path, text, strlen(text), &ignored);
+}
+
+bool rank_ending_read(const char *path, struct rank_ending *ending)
+{
+    byte_array contents = {0};
+    struct error ignored;
+    bool read = file_read(path, LARGEST_RANK_ENDING, &contents, &ignored);
+    json_t *root = read ? json_loadb((char *)contents.items, contents.count, 0, NULL) : NULL;
+    const char *host = json_string_value(json_object_get(root, "host"));
+    const char *program = json_string_value(json_object_get(root, "program"));
+    bool is_whole = host && program && !decode_numbers(root, ending, rank_fields, COUNT_OF(rank_fields));
+    ending->host = is_whole ? copy_text(host) : NULL;
+    ending->program = is_whole ? copy_text(program) : NULL;
+    json_decref(root);
+    free(contents.items);
+    return is_whole;
 }

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "experiment/directory.h"
 #include "experiment/process_file.h"
+#include "experiment/roster.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -23,11 +25,41 @@ char *spool_create(const char *parent, struct error *error)
     return spool;
 }
 
+static bool make_link(const char *spool, const char *link, struct error *error)
+{
+    return symlink(spool, link) == 0 ||
+           FAIL(error, "cannot create the link %s: %s; choose another place with -o", link, strerror(errno));
+}
+
+static char *rank_link(const char *spool, const char *experiment)
+{
+    return format_text("%s/" ROSTER_FOLDER "/%s" SPOOL_LINK_SUFFIX, experiment, path_base_name(spool));
+}
+
 bool spool_link(const char *spool, const char *experiment, struct error *error)
 {
     AUTO_FREE char *link = format_text("%s/" SPOOL_LINK_NAME, experiment);
-    return symlink(spool, link) == 0 ||
-           FAIL(error, "cannot create the link %s: %s; choose another place with -o", link, strerror(errno));
+    return make_link(spool, link, error);
+}
+
+bool spool_link_for_rank(const char *spool, const char *experiment, struct error *error)
+{
+    AUTO_FREE char *link = rank_link(spool, experiment);
+    return make_link(spool, link, error);
+}
+
+void spool_list_for_ranks(const char *experiment, text_array *spools)
+{
+    AUTO_FREE char *folder = format_text("%s/" ROSTER_FOLDER, experiment);
+    text_array names = {0};
+    directory_list(folder, SPOOL_LINK_SUFFIX, &names);
+    ARRAY_EACH (name, names) {
+        AUTO_FREE char *link = format_text("%s/%s", folder, *name);
+        char spool[PATH_MAX] = "";
+        if (readlink(link, spool, sizeof spool - 1) > 0)
+            ARRAY_PUSH(*spools, copy_text(spool));
+    }
+    text_array_free(&names);
 }
 
 static bool has_same_contents(const struct process_file *file, const char *path)
@@ -108,7 +140,8 @@ bool spool_collect(const char *spool, const char *experiment, struct error *erro
             unlink(source);
         }
         AUTO_FREE char *link = format_text("%s/" SPOOL_LINK_NAME, experiment);
-        if (rmdir(spool) == 0)
+        AUTO_FREE char *ranks_link = rank_link(spool, experiment);
+        if (rmdir(spool) == 0 && unlink(ranks_link) != 0)
             unlink(link);
     }
     text_array_free(&names);

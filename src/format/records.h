@@ -96,7 +96,10 @@ static inline uint32_t block_fill_checksum(uint64_t fill)
     return (uint32_t)(fill >> 32);
 }
 
-enum { PROCESS_FORKED = 1 };
+enum {
+    PROCESS_FORKED = 1,
+    PROCESS_LAUNCHER = 2, /* of parallel jobs; it is not measured */
+};
 
 struct process_record {
     uint64_t start_ns; /* CLOCK_MONOTONIC; every other time in the file counts from here */

@@ -5,15 +5,23 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
+#include "format/units.h"
+
 #define RUNTIME_FILE_NAME "liblockstep-runtime.so"
 #define MAX_RATE_HZ 10000
+#define PERF_WARM_UP_NS (25 * NS_PER_MS)
 /* Without this option, AddressSanitizer ends a program that has any library preloaded. */
 #define ASAN_ACCEPTS_PRELOAD "verify_asan_link_order=0"
 
 /* The absolute path of the directory for process files. */
 #define ENV_DIRECTORY "LOCKSTEP_DIRECTORY"
-/* The fields of struct settings in order, in decimal, with a comma after each. */
+/* Set if that is a spool: the experiment's own directory, for hosts that lack the spool. */
+#define ENV_SHARED_DIRECTORY "LOCKSTEP_SHARED_DIRECTORY"
+/* The fields of struct settings in order, in decimal, with a comma after each. Times are on CLOCK_REALTIME
+   here, since hosts share no other clock. */
 #define ENV_SETTINGS "LOCKSTEP_SETTINGS"
+/* Numbers and ranges, such as 0,2-5. If it is set, only those ranks keep events. */
+#define ENV_TRACE_RANKS "LOCKSTEP_TRACE_RANKS"
 
 struct settings {
     uint64_t rate_hz;

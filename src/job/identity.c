@@ -1,7 +1,7 @@
 #include "job/identity.h"
 
 #include "format/hash.h"
-#include "job/ancestors.h"
+#include "job/processes.h"
 #include "kernel/text.h"
 
 #define MOST_ANCESTORS 64
@@ -91,14 +91,14 @@ static bool is_other_daemon(const char *name)
 /* Hydra puts no name of the job into the environment, but each proxy is told where mpiexec listens. */
 static bool find_hydra_key(uint64_t *key)
 {
-    struct ancestor ancestor = {0};
-    for (int i = 0; i < MOST_ANCESTORS && ancestor_next(&ancestor); i++) {
+    struct process_facts ancestor = {0};
+    for (int i = 0; i < MOST_ANCESTORS && process_climb(&ancestor); i++) {
         const char *name = text_after_slashes(ancestor.words);
-        const char *port = ancestor_option(&ancestor, "--control-port");
-        port = port ? port : ancestor_option(&ancestor, "--upstream-port");
+        const char *port = process_option(&ancestor, "--control-port");
+        port = port ? port : process_option(&ancestor, "--upstream-port");
         if (port && strstr(name, "_proxy")) {
-            *key = hash_text(hash_text(hash_text(0, port), ancestor_option(&ancestor, "--upstream-host")),
-                             ancestor_option(&ancestor, "--pgid"));
+            *key = hash_text(hash_text(hash_text(0, port), process_option(&ancestor, "--upstream-host")),
+                             process_option(&ancestor, "--pgid"));
             return true;
         }
         if (text_equals(name, "mpiexec.gforker")) { /* it knows one host only */

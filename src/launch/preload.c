@@ -78,8 +78,17 @@ static char *preload_list(const char *library)
     return (char *)list.items;
 }
 
-void preload_export(const struct preload *preload, const char *directory, const struct settings *settings)
+static void set_or_unset(const char *name, const char *value)
 {
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
+void preload_export(const struct preload *preload, const struct orders *orders)
+{
+    const struct settings *settings = &orders->settings;
     AUTO_FREE char *list = preload_list(preload->library);
     AUTO_FREE char *numbers = format_text(
         "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
@@ -89,7 +98,9 @@ void preload_export(const struct preload *preload, const char *directory, const 
     AUTO_FREE char *asan_options = format_text(ASAN_ACCEPTS_PRELOAD "%s%s", users_options ? ":" : "",
                                                users_options ? users_options : "");
     setenv("LD_PRELOAD", list, 1);
-    setenv(ENV_DIRECTORY, directory, 1);
+    setenv(ENV_DIRECTORY, orders->directory, 1);
+    set_or_unset(ENV_SHARED_DIRECTORY, orders->shared_directory);
+    set_or_unset(ENV_TRACE_RANKS, orders->trace_ranks);
     setenv(ENV_SETTINGS, numbers, 1);
     setenv("ASAN_OPTIONS", asan_options, 1);
 }

@@ -3,7 +3,6 @@
 #define LOCKSTEP_LAUNCH_PRELOAD_H
 
 #include "format/settings.h"
-#include "format/units.h"
 #include "util/error.h"
 
 struct preload {
@@ -15,13 +14,20 @@ struct preload {
 bool preload_find(struct preload *preload, struct error *error);
 void preload_release(struct preload *preload);
 
+/* The values of the variables in format/settings.h. */
+struct orders {
+    const char *directory;
+    const char *shared_directory; /* may be NULL, like the next */
+    const char *trace_ranks;
+    struct settings settings;
+};
+
 /* Changes this process's environment. */
-void preload_export(const struct preload *preload, const char *directory, const struct settings *settings);
+void preload_export(const struct preload *preload, const struct orders *orders);
 
 /* 0, or the errno with which the kernel denies this user the sampling event. A machine's first event in a
-   second takes up to this long, while the kernel turns on its hooks in the scheduler. */
+   second takes up to PERF_WARM_UP_NS, while the kernel turns on its hooks in the scheduler. */
 int perf_denial(void);
-#define PERF_WARM_UP_NS (25 * NS_PER_MS)
 /* Opens no event, and so is quick. */
 bool perf_seems_allowed(void);
 

@@ -1,8 +1,8 @@
 #include "launch/supervisor.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -10,9 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/descriptors.h"
+#include "launch/family.h"
 #include "launch/witness.h"
 #include "util/clock.h"
-#include "util/files.h"
 
 #define GRACE_AFTER_TIMEOUT_NS (5 * NS_PER_S)
 #define SHORTEST_PAUSE_NS (2 * NS_PER_S)
@@ -26,6 +27,8 @@ struct watch {
     const struct supervision *supervision;
     struct outcome *outcome;
     struct witness witness;
+    struct family family; /* as it was when the program was told to end */
+    bool family_was_told;
     int64_t deadline_ns;
     int stop_signal; /* one from job control that has yet to stop the program */
     bool program_stopped;
@@ -79,23 +82,15 @@ static void kill_and_reap(pid_t pid)
         waitpid(pid, NULL, 0);
 }
 
-/* A pipe's other end must see it close when the program closes it. */
-static void let_go_of_descriptors(void)
+static bool asks_for_end(int number)
 {
-    text_array names = {0};
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
-    directory_list("/proc/self/fd", "", &names);
-    ARRAY_EACH (name, names)
-        if (strtol(*name, NULL, 10) > STDERR_FILENO)
-            close((int)strtol(*name, NULL, 10));
-    text_array_free(&names);
-    /* Otherwise a file of the experiment would take the place of a closed stderr. */
-    if (fcntl(STDERR_FILENO, F_GETFD) < 0) {
-        int nowhere = open("/dev/null", O_WRONLY);
-        dup2(nowhere, STDERR_FILENO);
-        close(nowhere);
-    }
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+static void note_interruption(struct outcome *outcome)
+{
+    if (!outcome->interrupted_ns)
+        outcome->interrupted_ns = now_ns();
 }
 
 static void pass_on(struct watch *watch, const siginfo_t *info)
@@ -106,7 +101,13 @@ static void pass_on(struct watch *watch, const siginfo_t *info)
     bool from_inside = info->si_code <= 0 && (info->si_pid == program || info->si_pid == getpid());
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
         watch->stop_signal = number == SIGCONT ? 0 : number;
+    bool ends = asks_for_end(number) && !from_inside;
+    if (ends) {
+        note_interruption(watch->outcome);
+        family_add(&watch->family, program);
+    }
     bool to_group = witness_saw(&watch->witness, number);
+    watch->family_was_told |= ends && to_group;
     if (from_inside || (to_group && getpgid(program) == getpgrp()))
         return;
     if (info->si_code == SI_QUEUE)
@@ -140,35 +141,13 @@ static bool program_has_ended(struct watch *watch)
     return false;
 }
 
-/* A job script does not pass signals on. The family is listed first, since orphans leave it. */
-static void signal_family(pid_t program, int number)
-{
-    ARRAY(pid_t) family = {0};
-    ARRAY_PUSH(family, program);
-    for (size_t i = 0; i < family.count; i++) {
-        AUTO_FREE char *tasks = format_text("/proc/%d/task", family.items[i]);
-        text_array threads = {0};
-        directory_list(tasks, "", &threads);
-        ARRAY_EACH (thread, threads) {
-            AUTO_FREE char *path = format_text("%s/%s/children", tasks, *thread);
-            FILE *children = fopen(path, "re");
-            for (pid_t child; children && fscanf(children, "%d", &child) == 1;)
-                ARRAY_PUSH(family, child);
-            if (children)
-                fclose(children);
-        }
-        text_array_free(&threads);
-    }
-    ARRAY_EACH (member, family)
-        kill(*member, number);
-    free(family.items);
-}
-
 static void enforce_timeout(struct watch *watch)
 {
     if (now_ns() < watch->deadline_ns)
         return;
-    signal_family(watch->outcome->pid, watch->outcome->timed_out ? SIGKILL : SIGTERM);
+    note_interruption(watch->outcome);
+    family_add(&watch->family, watch->outcome->pid); /* a job script does not pass signals on */
+    family_signal(&watch->family, watch->outcome->timed_out ? SIGKILL : SIGTERM);
     watch->deadline_ns = watch->outcome->timed_out ? NEVER : now_ns() + GRACE_AFTER_TIMEOUT_NS;
     watch->outcome->timed_out = true;
 }
@@ -188,6 +167,29 @@ static int64_t tend_worker(struct watch *watch)
         watch->worker_time_ns = now_ns() + (watch->worker < 0 ? SHORTEST_PAUSE_NS : 0);
     }
     return watch->worker > 0 ? NEVER : watch->worker_time_ns;
+}
+
+/* A signal to the whole group can end the program before this process has looked at it. */
+static void note_pending_interruption(struct outcome *outcome)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (int number = 1; number < NSIG && !outcome->interrupted_ns; number++)
+        if (asks_for_end(number) && sigismember(&pending, number))
+            outcome->interrupted_ns = outcome->end_ns;
+}
+
+/* A job script that is told to end leaves its launcher behind. A second signal would make that abandon its
+   ranks. */
+static void clear_up_family(struct watch *watch)
+{
+    if (watch->outcome->timed_out) {
+        family_await(&watch->family, watch->deadline_ns == NEVER ? 0 : watch->deadline_ns);
+        family_signal(&watch->family, SIGKILL);
+    } else if (!watch->family_was_told && WIFSIGNALED(watch->outcome->status)) {
+        family_signal_launchers(&watch->family, SIGTERM);
+    }
+    family_free(&watch->family);
 }
 
 static void watch_program(const struct supervision *supervision, struct outcome *outcome)
@@ -210,6 +212,8 @@ static void watch_program(const struct supervision *supervision, struct outcome 
     witness_stop(&watch.witness);
     kill_and_reap(warmer);
     kill_and_reap(watch.worker);
+    note_pending_interruption(outcome);
+    clear_up_family(&watch);
 }
 
 bool supervise(const struct supervision *supervision, struct outcome *outcome, struct error *error)
@@ -217,10 +221,14 @@ bool supervise(const struct supervision *supervision, struct outcome *outcome, s
     /* Memory and not a pipe, as there may be no descriptor to spare. */
     int *exec_error =
         mmap(NULL, sizeof *exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    *outcome = (struct outcome){.pid = exec_error == MAP_FAILED ? -1 : fork()};
-    if (outcome->pid < 0)
+    pid_t parent = getpid();
+    pid_t pid = exec_error == MAP_FAILED ? -1 : fork();
+    if (pid < 0)
         return FAIL(error, "cannot start %s: %s", supervision->command[0], strerror(errno));
-    if (outcome->pid == 0) {
+    if (pid == 0) {
+        /* A launcher's SIGKILL is meant for the program. */
+        if (supervision->is_rank && (prctl(PR_SET_PDEATHSIG, SIGKILL), getppid() != parent))
+            _exit(EXIT_FAILURE);
         supervision->prepare.run(supervision->prepare.context);
         sigaction(SIGCHLD, &inherited_child_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
@@ -228,18 +236,40 @@ bool supervise(const struct supervision *supervision, struct outcome *outcome, s
         *exec_error = errno;
         _exit(EXIT_FAILURE);
     }
-    let_go_of_descriptors();
+    *outcome = (struct outcome){.pid = pid};
+    /* When this closes, Hydra kills every rank, and it could not be told how the program ended. */
+    const char *connection = supervision->is_rank ? getenv("PMI_FD") : NULL;
+    let_go_of_descriptors(connection ? (int)strtol(connection, NULL, 10) : -1);
     watch_program(supervision, outcome);
     outcome->exec_error = *exec_error;
     munmap(exec_error, sizeof *exec_error);
     return true;
 }
 
+/* They were meant for the program. */
+static void drop_pending_signals(void)
+{
+    siginfo_t info;
+    while (wait_for_signal(0, &info) > 0)
+        continue;
+}
+
+void await_child(pid_t pid, int64_t limit_ns)
+{
+    siginfo_t info;
+    drop_pending_signals();
+    for (int64_t deadline_ns = now_ns() + limit_ns;
+         waitpid(pid, NULL, WNOHANG) == 0 && now_ns() < deadline_ns;) {
+        int number = wait_for_signal(deadline_ns, &info);
+        if (number == SIGINT || number == SIGQUIT)
+            kill(pid, number);
+    }
+}
+
 bool run_within(struct task task, int64_t limit_ns)
 {
     siginfo_t info;
-    while (wait_for_signal(0, &info) > 0) /* those were meant for the program */
-        continue;
+    drop_pending_signals();
     int64_t deadline_ns = now_ns() + limit_ns;
     pid_t pid = start_task(task);
     int status = -1;

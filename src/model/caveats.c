@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "experiment/roster.h"
+#include "experiment/spool.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -92,6 +94,25 @@ void caveats_warn(const struct caveats *caveats, const struct manifest *manifest
             format_text(
                 "the latest samples are in %s on %s; if that still exists, run `lockstep finalize` there",
                 manifest->spool, manifest->host ? manifest->host : "the run's host"));
+}
+
+void warn_of_roster(const char *experiment, const struct manifest *manifest, struct profile *profile)
+{
+    int64_t enrolled = roster_count(experiment).enrolled;
+    if (manifest_has_end(manifest) && enrolled > 0 && enrolled < manifest->job_size)
+        profile_warn(profile,
+                     format_text("only %" PRId64 " of the job's %" PRId64 " ranks %s in this experiment",
+                                 enrolled, manifest->job_size, plural(enrolled, "is", "are")));
+    text_array spools = {0};
+    struct instances elsewhere = {0};
+    spool_list_for_ranks(experiment, &spools);
+    ARRAY_EACH (spool, spools)
+        if (access(*spool, F_OK) != 0)
+            instances_add(&elsewhere, *spool);
+    warn_of(
+        profile, elsewhere, "has", "have",
+        " the latest samples of some ranks; run `lockstep finalize` on each host that still has its spool");
+    text_array_free(&spools);
 }
 
 static const char *cut_explanation(unsigned marker)

@@ -28,6 +28,7 @@ struct caveats {
     uint64_t lost_threads;
     uint64_t lost_cpu_ns;
     int loss_errno;
+    bool has_launcher;
 };
 
 /* Completes "PROGRAM has no profile: ". */
@@ -35,6 +36,8 @@ const char *obstacle_explanation(enum launch_obstacle obstacle);
 
 bool caveats_have_unfollowed(const struct caveats *caveats);
 void caveats_warn(const struct caveats *caveats, const struct manifest *manifest, struct profile *profile);
+/* Of a job whose ranks each had a `run`. */
+void warn_of_roster(const char *experiment, const struct manifest *manifest, struct profile *profile);
 /* Of the samples and clocks, once the tree is finished. */
 void warn_of_sampling(struct profile *profile);
 

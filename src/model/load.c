@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "experiment/directory.h"
+#include "experiment/roster.h"
 #include "model/cores.h"
+#include "model/endings.h"
 #include "model/image.h"
 #include "util/clock.h"
 #include "util/progress.h"
@@ -30,9 +32,12 @@ static int64_t start_in_run(const struct manifest *manifest, const struct proces
 {
     if (process->pid == 0)
         return 0;
-    return later(0, on_first_host(manifest, process)
-                        ? (int64_t)(process->start_ns & TIME_MASK) - manifest->start_ns
-                        : (int64_t)(process->start_realtime_ns & TIME_MASK) - manifest->start_realtime_ns);
+    int64_t steady_ns = (int64_t)(process->start_ns & TIME_MASK) - manifest->start_ns;
+    /* A time namespace can give a process of the same host another monotonic clock. */
+    bool fits = steady_ns >= 0 && (!manifest_has_end(manifest) || steady_ns <= manifest->wall_ns);
+    return on_first_host(manifest, process) && fits
+               ? steady_ns
+               : later(0, (int64_t)(process->start_realtime_ns & TIME_MASK) - manifest->start_realtime_ns);
 }
 
 static int compare_processes(const struct image_head *a, const struct image_head *b)
@@ -83,11 +88,6 @@ static bool read_heads(struct reading *reading, struct manifest *manifest, head_
     return result != FILE_TOO_NEW;
 }
 
-static bool is_watched_by_run(const struct manifest *manifest, const struct process_record *process)
-{
-    return manifest_has_end(manifest) && on_first_host(manifest, process) && process->pid == manifest->pid;
-}
-
 static int64_t end_of_image(const struct reading *reading, const struct process_file *file, int64_t start_ns,
                             bool is_last)
 {
@@ -95,7 +95,8 @@ static int64_t end_of_image(const struct reading *reading, const struct process_
         return start_ns + clock_ns(CLOCK_REALTIME) - (int64_t)(file->process.start_realtime_ns & TIME_MASK);
     if (file->status.state != PROCESS_RUNNING)
         return start_ns + (int64_t)(file->status.end_ns & TIME_MASK);
-    return is_last && is_watched_by_run(reading->manifest, &file->process) ? reading->manifest->wall_ns : -1;
+    struct watched_ending ending;
+    return is_last && find_watched_ending(reading->manifest, &file->process, &ending) ? ending.end_ns : -1;
 }
 
 static void note_losses(struct reading *reading, const struct process_file *file, const char *path)
@@ -121,12 +122,12 @@ static void note_losses(struct reading *reading, const struct process_file *file
 static void note_ending(struct reading *reading, const struct process_reading *process,
                         const struct process_file *file)
 {
-    const struct manifest *manifest = reading->manifest;
-    bool watched = is_watched_by_run(manifest, &file->process);
-    if (file->process.pid == 0 || (watched ? manifest->signal == 0 : file->status.state != PROCESS_RUNNING))
+    struct watched_ending ending = {0};
+    bool watched = find_watched_ending(reading->manifest, &file->process, &ending);
+    if (file->process.pid == 0 || (watched ? ending.signal == 0 : file->status.state != PROCESS_RUNNING))
         return;
     AUTO_FREE char *killer =
-        format_text(", killed by signal %d: %s", (int)manifest->signal, strsignal((int)manifest->signal));
+        format_text(", killed by signal %d: %s", ending.signal, strsignal(ending.signal));
     AUTO_FREE char *name =
         format_text("%s (pid %u%s)", process->name, file->process.pid, watched ? killer : "");
     if (file->writer == WRITER_RUNNING || !file->truncated)
@@ -154,7 +155,8 @@ static void note_rate(struct run_totals *totals, const struct process_record *pr
 }
 
 /* Returns the CPU time of the process within the filter. */
-static int64_t read_process(struct reading *reading, const struct image_head *heads, size_t count)
+static int64_t read_process(struct reading *reading, const struct image_head *heads, size_t count,
+                            bool has_last)
 {
     struct profile *profile = reading->profile;
     struct process_reading process = {.next_thread_number = 1, .main_thread = NO_INDEX};
@@ -170,7 +172,7 @@ static int64_t read_process(struct reading *reading, const struct image_head *he
         image_read(reading, &process, &file, heads[i].start_ns,
                    end_of_image(reading, &file, heads[i].start_ns, i + 1 == count));
         note_losses(reading, &file, heads[i].path);
-        if (i + 1 == count)
+        if (has_last && i + 1 == count)
             note_ending(reading, &process, &file);
         if (file.damaged_places == 0)
             kernel_cpu_ns = later(kernel_cpu_ns, (int64_t)(file.status.cpu_ns & TIME_MASK));
@@ -190,16 +192,35 @@ static int64_t read_process(struct reading *reading, const struct image_head *he
                                                                               : cpu_ns;
 }
 
+/* A shell's fork that becomes a launcher goes with it. A program that works first and then does so stays. */
+static int64_t read_unless_launcher(struct reading *reading, const struct image_head *heads, size_t count)
+{
+    size_t first = 0;
+    while (first < count && (heads[first].process.flags & (PROCESS_LAUNCHER | PROCESS_FORKED)))
+        first++;
+    bool has_launcher = false;
+    for (size_t i = 0; i < count; i++)
+        if (heads[i].process.flags & PROCESS_LAUNCHER) {
+            read_launcher(reading, heads[i].path);
+            has_launcher = true;
+        }
+    if (!has_launcher)
+        return read_process(reading, heads, count, true);
+    reading->caveats.has_launcher = true;
+    head_array kept = {0};
+    for (size_t i = first; i < count; i++)
+        if (!(heads[i].process.flags & PROCESS_LAUNCHER))
+            ARRAY_PUSH(kept, heads[i]);
+    bool has_last = !(heads[count - 1].process.flags & PROCESS_LAUNCHER);
+    int64_t cpu_ns = kept.count > 0 ? read_process(reading, kept.items, kept.count, has_last) : 0;
+    free(kept.items);
+    return cpu_ns;
+}
+
 static void note_unfollowed(struct reading *reading, const head_array *heads)
 {
-    const struct manifest *manifest = reading->manifest;
     struct profile *profile = reading->profile;
-    if (manifest->host &&
-        (manifest_has_end(manifest) || (heads->count == 0 && manifest->obstacle != OBSTACLE_NONE)))
-        ARRAY_PUSH(reading->launches,
-                   (struct launch){profile_text(profile, manifest->host),
-                                   profile_text(profile, manifest->command.items[0]), 0,
-                                   (uint32_t)manifest->pid, (uint32_t)(manifest->obstacle % OBSTACLE_COUNT)});
+    add_watched_launches(reading, heads->count == 0);
     struct map latest_image = {0};
     for (size_t i = heads->count; i-- > 0;)
         if (!(heads->items[i].process.flags & PROCESS_FORKED))
@@ -264,8 +285,9 @@ static void add_totals(struct reading *reading, int64_t cpu_ns, size_t first_thr
     const struct manifest *manifest = reading->manifest;
     struct run_totals *totals = &reading->profile->totals;
     bool has_no_threads = first_thread == reading->profile->threads.count;
-    /* The account of `run` also has the programs that could not be followed, but lacks those left running. */
-    bool whole_run = covers_whole_processes(reading) && !reading->filter->processes;
+    /* The account of `run` also has the programs that could not be followed, but lacks those left running.
+       A launcher's time cannot be taken out of it. */
+    bool whole_run = covers_whole_processes(reading) && !reading->filter->processes && !caveats->has_launcher;
     totals->cpu_ns += whole_run ? later(cpu_ns, manifest->cpu_ns) : cpu_ns;
     totals->lost_records += caveats->lost_records + reading->damaged_records + caveats->missing_files;
     totals->running |= caveats->running.count > 0;
@@ -277,6 +299,7 @@ static void add_totals(struct reading *reading, int64_t cpu_ns, size_t first_thr
     totals->times_unknown |= !manifest_has_end(manifest) && has_no_threads;
     totals->has_unfollowed |= caveats_have_unfollowed(caveats);
     caveats_warn(caveats, manifest, reading->profile);
+    warn_of_roster(reading->experiment, manifest, reading->profile);
     int64_t wall_ns = clip_threads(reading, first_thread);
     totals->wall_ns += wall_ns;
     totals->tracing_unknown |= has_no_threads;
@@ -295,6 +318,7 @@ static bool add_experiment(struct reading *reading, struct manifest *manifest, b
     if (state == MANIFEST_DAMAGED)
         profile_warn(profile, format_text("%s; the command and how it ended are unknown", error->message));
 
+    roster_read(reading->experiment, manifest);
     head_array heads = {0};
     bool readable = read_heads(reading, manifest, &heads, error);
     size_t first_thread = profile->threads.count;
@@ -305,7 +329,7 @@ static bool add_experiment(struct reading *reading, struct manifest *manifest, b
                         compare_processes(&heads.items[i], &heads.items[i + count]) == 0 &&
                         !(heads.items[i + count].process.flags & PROCESS_FORKED);)
             count++;
-        cpu_ns += read_process(reading, &heads.items[i], count);
+        cpu_ns += read_unless_launcher(reading, &heads.items[i], count);
     }
     *matched |= profile->threads.count > first_thread;
     profile->totals.is_selection = reading->filter->threads || reading->filter->processes;

@@ -3,12 +3,14 @@
 #include <stdarg.h>
 
 #include "elf/program.h"
+#include "job/launchers.h"
 #include "runtime/base/clocks.h"
 #include "runtime/base/text.h"
 #include "runtime/hooks/next.h"
 #include "runtime/process/actions.h"
 #include "runtime/process/held_signals.h"
 #include "runtime/process/launch.h"
+#include "runtime/process/launcher.h"
 #include "runtime/process/lifecycle.h"
 #include "runtime/process/mask_view.h"
 #include "runtime/trace/waits.h"
@@ -113,9 +115,31 @@ static const char *find_program(const struct launch *launch, char *room)
     return room;
 }
 
+static int run_for_launcher(struct launch *launch, const char *path)
+{
+    struct launch prepared = *launch;
+    bool reaches_out = !is_launcher(path) && launcher_starts_daemon(launch->arguments);
+    char *arguments[reaches_out ? launcher_arguments_room(launch->arguments, environ) : 1];
+    char *with_runtime[launch_environment_room(launch->environment)];
+    if (reaches_out)
+        prepared.arguments = launcher_arguments_with_runtime(launch->arguments, environ, arguments);
+    else
+        prepared.environment = launch_environment_with_runtime(launch->environment, with_runtime);
+    enum launch_obstacle obstacle = launch_obstacle_of(launch->directory, path, prepared.environment);
+    if (reaches_out || obstacle_forbids_preload(obstacle))
+        prepared.environment = launch_environment_without_runtime(launch->environment, with_runtime);
+    if (obstacle != OBSTACLE_NONE && !reaches_out && !is_launcher(path)) {
+        process_open_launcher_file();
+        launch_record(path, 0, obstacle, clock_now_ns());
+    }
+    int result = call_next(&prepared);
+    launch->pid = prepared.pid;
+    return result;
+}
+
 static int run(struct launch *launch)
 {
-    if (!runtime_is_active() || !memory_is_readable(launch->name, 1))
+    if ((!runtime_is_active() && !process_is_launcher()) || !memory_is_readable(launch->name, 1))
         return call_next(launch);
     char room[PATH_ROOM] = "";
     const char *path = find_program(launch, room);
@@ -123,6 +147,8 @@ static int run(struct launch *launch)
     /* Shells try each directory of PATH in turn. */
     if (launch->call == CALL_EXECVE && SYS(SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
         return call_next(launch);
+    if (process_is_launcher())
+        return run_for_launcher(launch, path);
 
     enum launch_obstacle obstacle = launch_obstacle_of(launch->directory, path, launch->environment);
     char *environment[obstacle_forbids_preload(obstacle) ? launch_environment_room(launch->environment) : 1];

@@ -54,7 +54,32 @@ static size_t count_entries(char *const *environment)
 size_t launch_environment_room(char *const *environment)
 {
     const char *list = text_find_variable(environment, PRELOAD);
-    return count_entries(environment) + 2 + (sizeof PRELOAD + 1 + (list ? strlen(list) : 0)) / sizeof(char *);
+    size_t length =
+        sizeof PRELOAD + 2 + (list ? strlen(list) : 0) + (runtime_path() ? strlen(runtime_path()) : 0);
+    return count_entries(environment) + 2 + length / sizeof(char *);
+}
+
+static char *const *replace_list(char *const *environment, const char *list, char *entry, char **room)
+{
+    size_t count = count_entries(environment);
+    for (size_t i = 0; i < count; i++)
+        room[i] = text_variable_value(environment[i], PRELOAD) == list ? entry : environment[i];
+    room[count] = NULL;
+    return room;
+}
+
+char *const *launch_environment_with_runtime(char *const *environment, char **room)
+{
+    const char *list = text_find_variable(environment, PRELOAD);
+    if (!list || !runtime_path() || strstr(list, RUNTIME_FILE_NAME) ||
+        !text_find_variable(environment, ENV_SETTINGS))
+        return environment;
+    char *entry = (char *)(room + count_entries(environment) + 1);
+    size_t kept = sizeof PRELOAD + strlen(list);
+    memcpy(entry, list - sizeof PRELOAD, kept);
+    entry[kept] = ':';
+    memcpy(entry + kept + 1, runtime_path(), strlen(runtime_path()) + 1);
+    return replace_list(environment, list, entry, room);
 }
 
 char *const *launch_environment_without_runtime(char *const *environment, char **room)
@@ -69,8 +94,5 @@ char *const *launch_environment_without_runtime(char *const *environment, char *
     size_t kept = sizeof PRELOAD + (size_t)(ours - list);
     memcpy(entry, list - sizeof PRELOAD, kept);
     memcpy(entry + kept, rest, strlen(rest) + 1);
-    for (size_t i = 0; i < count; i++)
-        room[i] = text_variable_value(environment[i], PRELOAD) == list ? entry : environment[i];
-    room[count] = NULL;
-    return room;
+    return replace_list(environment, list, entry, room);
 }

@@ -13,9 +13,11 @@ enum launch_obstacle launch_obstacle_of(int directory, const char *path, char *c
 struct launch_record *launch_record(const char *path, pid_t pid, enum launch_obstacle obstacle,
                                     uint64_t start_ns);
 
-/* Room, in pointers, for a copy of the environment whose LD_PRELOAD lacks the runtime. The caller takes it
-   from its stack: after vfork there is no other memory. */
+/* Room, in pointers, for a copy of the environment whose LD_PRELOAD has or lacks the runtime. The caller
+   takes it from its stack: after vfork there is no other memory. */
 size_t launch_environment_room(char *const *environment);
+/* For a rank whose LD_PRELOAD the user has set on the launcher's command line. */
+char *const *launch_environment_with_runtime(char *const *environment, char **room);
 char *const *launch_environment_without_runtime(char *const *environment, char **room);
 
 #endif

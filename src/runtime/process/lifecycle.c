@@ -13,7 +13,9 @@
 #include "runtime/base/text.h"
 #include "runtime/process/actions.h"
 #include "runtime/process/held_signals.h"
+#include "runtime/process/launcher.h"
 #include "runtime/process/mask_view.h"
+#include "runtime/process/settings.h"
 #include "runtime/process/signal_stack.h"
 #include "runtime/trace/forks.h"
 #include "runtime/trace/teams.h"
@@ -36,6 +38,7 @@ static struct {
     pthread_key_t exit_key;
     bool has_exit_key;
     bool is_untraced;
+    bool is_launcher;
     atomic_uint threads_created;
     const char *runtime_path;
     char directory[PATH_MAX];
@@ -44,6 +47,11 @@ static struct {
 bool runtime_is_active(void)
 {
     return process.pid != 0;
+}
+
+bool process_is_launcher(void)
+{
+    return process.is_launcher;
 }
 
 bool process_is_ours(void)
@@ -90,7 +98,7 @@ static uint64_t read_birth_ticks(void)
     return text_take_number(&field);
 }
 
-static bool open_process_file(uint32_t flags)
+static bool open_store(uint32_t flags)
 {
     struct utsname names = {0};
     SYS(SYS_uname, &names);
@@ -106,9 +114,14 @@ static bool open_process_file(uint32_t flags)
     };
     text_append(record.host, sizeof record.host, names.nodename);
     SYS(SYS_prctl, PR_GET_NAME, record.name);
-    process.pid = (pid_t)record.pid;
+    return store_open(process.directory, &record);
+}
+
+static bool open_process_file(uint32_t flags)
+{
+    process.pid = (pid_t)SYS(SYS_getpid);
     process.threads_created = 0;
-    bool opened = store_open(process.directory, &record);
+    bool opened = open_store(flags);
     if (!process.is_untraced)
         tracing_start(&process.settings, process.pid);
     return opened;
@@ -312,31 +325,29 @@ static void register_callbacks(void)
     pthread_atfork(tracing_before_fork, NULL, process_after_fork);
 }
 
-static bool read_settings(char **environment)
+void process_open_launcher_file(void)
 {
-    const char *directory = text_find_variable(environment, ENV_DIRECTORY);
-    const char *numbers = text_find_variable(environment, ENV_SETTINGS);
-    if (!directory || !numbers)
-        return false;
-    text_append(process.directory, sizeof process.directory, directory);
-    process.settings.rate_hz = text_take_number(&numbers);
-    process.settings.use_perf = text_take_number(&numbers);
-    process.settings.signal_kernel_ticks = text_take_number(&numbers);
-    process.settings.perf_from_ns = text_take_number(&numbers);
-    process.settings.window_open_ns = text_take_number(&numbers);
-    process.settings.window_close_ns = text_take_number(&numbers);
-    process.settings.event_bytes = text_take_number(&numbers);
-    return process.settings.rate_hz > 0 && process.settings.rate_hz <= MAX_RATE_HZ;
+    uint64_t mask = mask_block_all();
+    if (open_store(PROCESS_LAUNCHER))
+        store_status()->state = PROCESS_EXITED; /* nothing will note its end */
+    mask_restore(mask);
 }
 
 void process_start(char **environment)
 {
-    if (runtime_is_active() || !read_settings(environment))
+    if (runtime_is_active() || process.is_launcher ||
+        !settings_read(environment, &process.settings, process.directory))
         return;
     for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
         if (link->l_ld == _DYNAMIC)
             process.runtime_path = link->l_name;
     clocks_init();
+    settings_localize(&process.settings);
+    process.is_launcher = launcher_recognize((const char *)__getauxval(AT_EXECFN));
+    if (process.is_launcher) {
+        process_open_launcher_file();
+        return;
+    }
     loader_init();
     sampler_configure(&process.settings);
     uint64_t mask = mask_block_all();
