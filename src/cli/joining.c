@@ -138,30 +138,25 @@ static bool enrol_or_take_turn(struct run *run, const char *turn, bool *has_turn
     }
 }
 
-static bool create_and_enrol(struct run *run, struct error *error)
-{
-    if (!recording_create(run, error) || !roster_create(run->experiment, key_of(run), error))
-        return false;
-    return roster_enrol(run->experiment, run->origin.job.rank) ||
-           FAIL(error, "cannot enter rank %" PRId64 " in %s: %s; choose another place with -o",
-                run->origin.job.rank, run->experiment, strerror(errno));
-}
-
 enum joining join_job(struct run *run, struct error *error)
 {
     AUTO_FREE char *turn = run->output ? format_text("%s/" TURN_NAME, run->output)
                                        : format_text(".lockstep-%016" PRIx64 TEMPORARY_SUFFIX, key_of(run));
     bool has_turn = false;
     bool found = enrol_or_take_turn(run, turn, &has_turn);
-    bool created = !found && create_and_enrol(run, error);
-    if (!found && !created)
-        recording_discard(run);
-    else
+    bool created = !found && recording_create(run, error) &&
+                   roster_create(run->experiment, key_of(run), run->origin.job.rank, error);
+    if (found || created)
         roster_note_daemon(run->experiment, run->manifest.host, run->origin.daemon);
+    else
+        recording_discard(run);
     if (has_turn)
         rmdir(turn);
-    if (!found && !created)
+    if (!found && !created) {
+        if (run->output && !run->output_existed)
+            rmdir(run->output);
         return NOT_ENROLLED;
+    }
     const char *spool = run->manifest.spool;
     bool fit = (created || recording_share(run, error)) &&
                (!spool || spool_link_for_rank(spool, run->experiment, error));

@@ -95,7 +95,9 @@ static void close_job(const struct leaving *leaving, int64_t enrolled)
         manifest_read(run.experiment, &stored, &ignored) == MANIFEST_READ ? &stored : &leaving->run->manifest;
     roster_read(run.experiment, job);
     add_up_ranks(job);
-    if (leaving->console >= 0 && (job->signal || job->exit_code || job->interrupted_ns))
+    /* The old one stays open, since Hydra waits for its end. */
+    if (leaving->console >= 0 && (job->signal || job->exit_code || job->interrupted_ns) &&
+        dup(STDERR_FILENO) >= 0)
         dup2(leaving->console, STDERR_FILENO);
     bool is_late = !roster_claim_summary(run.experiment);
     if (is_late && !run.quiet && enrolled >= run.origin.job.size)
@@ -114,7 +116,7 @@ static void close_job_if_last(const struct leaving *leaving, const struct rank_e
     bool is_told_to_end = own->interrupted_ns || own->run_killed;
     int64_t late_ns =
         run->manifest.start_ns + (has_failed(own) ? PATIENCE_AFTER_FAILURE_NS : PATIENCE_FOR_LATE_RANKS_NS);
-    int64_t linger_ns = is_told_to_end && run->origin.drops_last_output ? now_ns() + LINGERING_NS : 0;
+    int64_t linger_ns = is_told_to_end && run->origin.kills_in_stages ? now_ns() + LINGERING_NS : 0;
     int64_t give_up_ns = now_ns() + run->finish_limit_ns;
     if (linger_ns && leaving->console < 0)
         sleep_ns(HEAD_START_FOR_CONSOLE_NS);

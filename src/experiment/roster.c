@@ -49,11 +49,11 @@ static bool create_once(char *path)
     return file >= 0;
 }
 
-bool roster_create(const char *experiment, uint64_t key, struct error *error)
+bool roster_create(const char *experiment, uint64_t key, int64_t rank, struct error *error)
 {
     AUTO_FREE char *folder = entry(experiment, "");
     return (mkdir(folder, 0777) == 0 && create_once(entry(experiment, HOLD_NAME)) &&
-            create_once(key_entry(experiment, key))) ||
+            roster_enrol(experiment, rank) && create_once(key_entry(experiment, key))) ||
            FAIL(error, "cannot create %s: %s; choose another place with -o", folder, strerror(errno));
 }
 

@@ -8,8 +8,8 @@
 
 #define ROSTER_FOLDER "job"
 
-/* Opens a new experiment to the ranks of the job with this key. */
-bool roster_create(const char *experiment, uint64_t key, struct error *error);
+/* Opens a new experiment to the ranks of the job with this key, and enrols the first. */
+bool roster_create(const char *experiment, uint64_t key, int64_t rank, struct error *error);
 void roster_remove(const char *experiment);
 /* When the roster of that job was made; -1 if the experiment has none. */
 int64_t roster_creation_ns(const char *experiment, uint64_t key);

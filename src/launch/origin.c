@@ -1,8 +1,9 @@
 #include "launch/origin.h"
 
 #include <fcntl.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "job/processes.h"
@@ -19,17 +20,18 @@ static bool is_interactive_step(void)
 
 bool origin_find(struct origin *origin)
 {
-    *origin = (struct origin){.drops_last_output = getenv("OMPI_COMM_WORLD_RANK") != NULL};
+    *origin = (struct origin){.kills_in_stages = getenv("OMPI_COMM_WORLD_RANK") != NULL};
     if (!job_identify(environ, &origin->job) || is_interactive_step())
         return false;
     struct process_facts ancestor = {0};
-    for (int i = 0; i < MOST_ANCESTORS && !origin->daemon.pid && process_climb(&ancestor); i++) {
+    for (int i = 0; i < MOST_ANCESTORS && !origin->front && process_climb(&ancestor); i++) {
         const char *name = path_base_name(ancestor.words);
         if (!is_launcher(name))
             continue;
-        origin->daemon = (struct daemon){ancestor.pid, ancestor.birth_ticks};
-        bool is_front = text_starts_with(name, "mpi") || text_ends_with(name, "run");
-        origin->console = origin->drops_last_output && is_front ? (pid_t)ancestor.pid : 0;
+        if (!origin->daemon.pid)
+            origin->daemon = (struct daemon){ancestor.pid, ancestor.birth_ticks};
+        if (text_starts_with(name, "mpi") || text_ends_with(name, "terun"))
+            origin->front = (pid_t)ancestor.pid;
     }
     return true;
 }
@@ -44,12 +46,45 @@ bool origin_succeeds(const struct origin *origin, struct daemon other)
              !facts.has_ended);
 }
 
+static bool appends_to_stderr(pid_t pid)
+{
+    AUTO_FREE char *path = format_text("/proc/%d/fdinfo/%d", pid, STDERR_FILENO);
+    FILE *facts = fopen(path, "re");
+    unsigned flags = 0;
+    bool appends = facts && fscanf(facts, "pos: %*s flags: %o", &flags) == 1 && (flags & O_APPEND);
+    if (facts)
+        fclose(facts);
+    return appends;
+}
+
+/* The kernel allows this only where it would allow a debugger. */
+static int share_stderr(pid_t pid)
+{
+    int shared = -1;
+#ifdef SYS_pidfd_getfd
+    int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (process >= 0) {
+        shared = (int)syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0);
+        close(process);
+    }
+#else
+    (void)pid;
+#endif
+    return shared;
+}
+
 int origin_open_console(const struct origin *origin)
 {
+    AUTO_FREE char *path = format_text("/proc/%d/fd/%d", origin->front, STDERR_FILENO);
     struct stat own;
-    if (!origin->console || fstat(STDERR_FILENO, &own) != 0 || !S_ISFIFO(own.st_mode))
+    struct stat theirs;
+    if (!origin->front || fstat(STDERR_FILENO, &own) != 0 || !S_ISFIFO(own.st_mode) ||
+        stat(path, &theirs) != 0)
         return -1;
-    AUTO_FREE char *path = format_text("/proc/%d/fd/%d", origin->console, STDERR_FILENO);
+    /* A socket cannot be opened anew, and with two offsets in a file, one writer would overwrite the other.
+     */
+    if (S_ISSOCK(theirs.st_mode) || (S_ISREG(theirs.st_mode) && !appends_to_stderr(origin->front)))
+        return share_stderr(origin->front);
     /* Without a reader, opening a pipe would block. */
     int console = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     if (console >= 0)

@@ -12,9 +12,8 @@
 struct origin {
     struct job_identity job;
     struct daemon daemon; /* all zeros if it is not in sight */
-    /* Open MPI stops passing on the ranks' output when it ends a job. */
-    bool drops_last_output;
-    pid_t console; /* its mpirun, if that runs on this host; or 0 */
+    bool kills_in_stages; /* as Open MPI does: SIGTERM, and SIGKILL when the first rank has gone */
+    pid_t front;          /* mpirun, if it is an ancestor; or 0 */
 };
 
 /* False if this process is no rank. */
@@ -23,7 +22,8 @@ bool origin_find(struct origin *origin);
 /* Whether a daemon of this host belongs to a launch that was over before this one. */
 bool origin_succeeds(const struct origin *origin, struct daemon other);
 
-/* Where the launcher would have passed this process's stderr on to, if it may drop that. Otherwise -1. */
+/* A launcher stops passing the ranks' output on when it ends a job. This is where stderr would have gone,
+   or -1. */
 int origin_open_console(const struct origin *origin);
 
 #endif

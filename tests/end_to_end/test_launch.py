@@ -44,7 +44,8 @@ class Mpi:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("OMPI_CC", "gcc")
             patch.setenv("MPICH_CC", "gcc")
-            self.program = compile_program("launch/ranks.c", directory / "ranks", compiler=tools[1])
+            flags = [f"-Wl,-rpath,{install}/lib"] if install in PREFIXES else []
+            self.program = compile_program("launch/ranks.c", directory / "ranks", *flags, compiler=tools[1])
 
     def command(self, form, *program, options=(), launch=("-np", 2)):
         if form == "outside":
@@ -201,6 +202,24 @@ def test_settings_reach_another_host(mpi, form):
     assert experiment.summary()["complete"] and experiment.summary()["wall_s"] < 1000
 
 
+def test_a_remote_shell_that_keeps_the_environment_stays_out(mpi):
+    hosts = mpi.on_two_hosts()
+    script("remote-shell", REMOTE_SHELL.replace("env -i", "env"))
+    assert launch(mpi.command("outside", "true", options=["-o", "x.lockstep"], launch=hosts)).returncode == 0
+    assert [row["name"] for row in Experiment().rows("threads")] == ["true"] * 2
+
+
+def test_the_users_fork_agent_and_list_of_variables_still_work(mpi):
+    if mpi.is_hydra:
+        pytest.skip("these are settings of Open MPI")
+    agent = ["--mca", "orte_fork_agent", "env A=1", "--mca", "odls_base_exec_agent", "env A=1"]
+    words = [*agent, "--mca", "mca_base_env_list", "B=2", *mpi.on_two_hosts()]
+    result = launch(
+        mpi.command("outside", "sh", "-c", "echo $A$B", options=["-o", "x.lockstep"], launch=words)
+    )
+    assert result.stdout == "12\n" * 2 and Experiment().summary()["processes"] == 2
+
+
 @pytest.mark.parametrize("ending", ["crash", "abort"])
 def test_a_failed_rank_leaves_one_summary(mpi, ending):
     result = launch(mpi.command("inside", mpi.program, ending, options=["-o", "x.lockstep"]))
@@ -244,7 +263,7 @@ def test_the_timeout_ends_with_a_report(mpi, form):
     options = ["-o", "x.lockstep", "--timeout", 1]
     result = launch(mpi.command(form, mpi.program, "hang", options=options))
     assert summaries(result.stderr) == 1 and "still running" not in result.stderr
-    assert not any(is_alive(word) for word in result.stdout.split() if word.isdigit())
+    assert not any(is_alive(line) for line in result.stdout.splitlines() if line.isdigit())
     assert manifest("x.lockstep")["timed_out"] and manifest("x.lockstep")["interrupted_ns"] >= 1e9
 
 

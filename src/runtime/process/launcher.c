@@ -30,8 +30,9 @@ static bool mention(char *const *arguments, const char *text)
 
 bool launcher_starts_daemon(char *const *arguments)
 {
-    return mention(arguments, "rte_hnp_uri") || mention(arguments, "hydra_pmi_proxy") ||
-           mention(arguments, "hydra_bstrap_proxy") || mention(arguments, "MPISPAWN_ID=");
+    return mention(arguments, "rte_hnp_uri") || mention(arguments, "MPISPAWN_ID=") ||
+           (mention(arguments, "hydra_pmi_proxy") && mention(arguments, "--pgid")) ||
+           (mention(arguments, "hydra_bstrap_proxy") && mention(arguments, "--upstream-"));
 }
 
 /* Where the shell command that runs orted or prted begins in this argument, or NULL. */

@@ -7,6 +7,7 @@
 #include "kernel/syscall.h"
 #include "kernel/text.h"
 #include "runtime/base/clocks.h"
+#include "runtime/record/backing_file.h"
 
 bool settings_read(char *const *environment, struct settings *settings, char directory[PATH_MAX])
 {
@@ -16,6 +17,8 @@ bool settings_read(char *const *environment, struct settings *settings, char dir
     if (!first_choice || !numbers)
         return false;
     bool lacks_spool = shared && SYS(SYS_faccessat, AT_FDCWD, first_choice, W_OK) < 0;
+    if (lacks_spool)
+        backing_file_avoid_spooled_names();
     text_append(directory, PATH_MAX, lacks_spool ? shared : first_choice);
     settings->rate_hz = text_take_number(&numbers);
     settings->use_perf = text_take_number(&numbers);

@@ -17,6 +17,13 @@
 #define RETRY_AFTER_NS (100 * NS_PER_MS)
 #define MAX_IMAGES_OF_A_PID 100000
 
+static unsigned first_image;
+
+void backing_file_avoid_spooled_names(void)
+{
+    first_image = MAX_IMAGES_OF_A_PID / 2;
+}
+
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -127,7 +134,7 @@ void *backing_file_reserve(struct backing_file *file, uint64_t start, uint64_t e
 static long create_next_image(char *path, const char *directory, const char *host, uint32_t pid)
 {
     long descriptor = -EEXIST;
-    for (unsigned image = 0; descriptor == -EEXIST && image < MAX_IMAGES_OF_A_PID; image++) {
+    for (unsigned image = first_image; descriptor == -EEXIST && image < MAX_IMAGES_OF_A_PID; image++) {
         path[0] = '\0';
         text_append(path, PATH_MAX, directory);
         text_append(path, PATH_MAX, "/");
