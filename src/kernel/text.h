@@ -29,7 +29,7 @@ static inline void text_append_number(char *buffer, size_t size, uint64_t number
 
 static inline bool text_equals(const char *a, const char *b)
 {
-    return strncmp(a, b, strlen(b) + 1) == 0;
+    return strlen(a) == strlen(b) && strncmp(a, b, strlen(b)) == 0;
 }
 
 static inline bool text_has_prefix(const char *text, const char *prefix)

@@ -134,6 +134,10 @@ static void note_ending(struct reading *reading, const struct process_reading *p
         instances_add(file->writer == WRITER_RUNNING ? &reading->caveats.running
                                                      : &reading->caveats.cut_short,
                       profile_text(reading->profile, name));
+    /* Rather than a rank that the launcher killed because of this one. */
+    if (watched && ending.signal == reading->manifest->signal && !file->truncated &&
+        file->writer != WRITER_RUNNING)
+        reading->caveats.cut_short.first = profile_text(reading->profile, name);
 }
 
 static bool covers_whole_processes(const struct reading *reading)

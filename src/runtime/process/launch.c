@@ -75,10 +75,11 @@ char *const *launch_environment_with_runtime(char *const *environment, char **ro
         !text_find_variable(environment, ENV_SETTINGS))
         return environment;
     char *entry = (char *)(room + count_entries(environment) + 1);
-    size_t kept = sizeof PRELOAD + strlen(list);
-    memcpy(entry, list - sizeof PRELOAD, kept);
-    entry[kept] = ':';
-    memcpy(entry + kept + 1, runtime_path(), strlen(runtime_path()) + 1);
+    size_t size = sizeof PRELOAD + strlen(list) + strlen(runtime_path()) + 2;
+    entry[0] = '\0';
+    text_append(entry, size, list - sizeof PRELOAD);
+    text_append(entry, size, ":");
+    text_append(entry, size, runtime_path());
     return replace_list(environment, list, entry, room);
 }
 
