@@ -53,7 +53,7 @@ def test_calls_take_time_within_the_run(job):
 
 def test_one_rank(job):
     true = {key: value for key, value in job.true_calls().items() if key[3] == 2}
-    assert job.found_calls("--rank", 2).keys() == true.keys()
+    assert job.found_calls("--rank", 2) == true
     for view in "threads", "waits":
         assert {row["rank"] for row in job.rows(view, "--rank", 2)} == {2}
 

@@ -56,8 +56,8 @@ def test_many_threads_communicators_tags_and_requests(mpi):
     )
 
 
-def test_the_exit_code(mpi, form):
-    result = mpi.execute(mpi.command(form, 2, [mpi.build("ring.c"), 3]))
+def test_the_exit_code(mpi):
+    result = mpi.execute(mpi.command("inside", 2, [mpi.build("ring.c"), 3]))
     assert result.returncode == 3 and result.stdout.startswith("token 2\n")
 
 

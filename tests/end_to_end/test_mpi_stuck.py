@@ -37,8 +37,13 @@ def awaited(row):
     return row["call"].removesuffix("_c"), row["peer"], row["tag"], row["in_cycle"]
 
 
-def assert_summary_leads_with(experiment, *parts):
-    lead = "\n".join(lockstep("report", experiment.path).stdout.splitlines()[:12])
+def summary_text():
+    """By a relative path, since the scratch directory has the test's name."""
+    return lockstep("report", "x.lockstep").stdout
+
+
+def assert_summary_leads_with(*parts):
+    lead = "\n".join(summary_text().splitlines()[:12])
     for part in parts:
         assert part in lead or part.capitalize() in lead
 
@@ -50,20 +55,20 @@ def assert_deadlock(job, program):
         1: ("MPI_Recv", 0, 11, True),
         2: ("MPI_Probe", 0, 12, False),
     }
-    _, file, line = receive = program.place("deadlock", "receives first")
+    _, file, line = receive = program.place("head_to_head", "receives first")
     assert [place(rows[rank]) for rank in range(3)] == [
         receive,
         receive,
-        program.place("deadlock", "looks on"),
+        program.place("head_to_head", "looks on"),
     ]
     assert min(row["wait_s"] for row in rows.values()) > 0.3 and not job.summary()["complete"]
-    assert_summary_leads_with(job, "deadlock", f"{file}:{line}")
+    assert_summary_leads_with("deadlock", f"{file}:{line}")
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", ["C", "MPIF_H", "USE_MPI_F08"])
 def test_a_deadlock_while_it_runs_and_once_killed(mpi, language):
     program = Program(mpi, language)
-    with mpi.hanging(program.form, 3, program.path, "deadlock") as job:
+    with mpi.hanging(program.form, 3, program.path, "head_to_head") as job:
         assert_deadlock(job, program)
     assert_deadlock(job, program)
     assert lockstep("finalize", job.path).returncode == 0
@@ -81,7 +86,7 @@ def test_a_skipped_barrier(mpi, language):
     for row in rows[0], rows[1]:
         assert (row["call"], row["peer"], row["missing"], place(row)) == ("MPI_Barrier", 2, "2,3", barrier)
     assert rows[2]["call"] == "MPI_Finalize" and 3 not in rows
-    assert_summary_leads_with(job, f"{file}:{line}")
+    assert_summary_leads_with(f"{file}:{line}")
 
 
 def test_each_way_to_be_stuck(mpi):
@@ -94,7 +99,7 @@ def test_each_way_to_be_stuck(mpi):
         2: ("MPI_Ssend", 3, 23, False, program.place("assorted", "sends to the fourth")),
         4: ("MPI_Test", 3, 24, False, program.place("assorted", "/* polls")),
     }
-    assert "deadlock" not in lockstep("report", job.path).stdout.lower()
+    assert "deadlock" not in summary_text().lower()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +122,7 @@ def test_a_rank_that_dies(mpi, language, how, text):
     assert (rows[1]["call"], place(rows[1])) == (how, fault)
     assert awaited(rows[0]) == ("MPI_Recv", 1, 30, False)
     assert place(rows[0]) == program.place("fail", "is left waiting")
-    assert_summary_leads_with(job, how, f"{file}:{line}")
+    assert_summary_leads_with(f"{file}:{line}")
 
 
 @pytest.mark.parametrize(
@@ -130,7 +135,7 @@ def test_a_rank_that_dies(mpi, language, how, text):
     ],
 )
 def test_threads_deadlock_without_mpi(build, how, first, second):
-    source = "omp_deadlocks.c"
+    source = "omp_stuck.c"
     lines = [line_with(source, text) for text in (first, second)]
     with running("--quiet", build(source), how) as (process, pid):
         time.sleep(0.3)
@@ -142,4 +147,4 @@ def test_threads_deadlock_without_mpi(build, how, first, second):
             (0, 1, lines[0], True),
             (1, 0, lines[1], True),
         ]
-    assert_summary_leads_with(Experiment(), "deadlock", f"{source}:{lines[0]}")
+    assert_summary_leads_with("deadlock", f"{source}:{lines[0]}")

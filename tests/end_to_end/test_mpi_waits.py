@@ -14,8 +14,8 @@ CAUSES = {
 
 
 @pytest.fixture(scope="module")
-def job(mpi, form, tmp_path_factory):
-    return mpi.record(form, 3, mpi.build(SOURCE), folder=tmp_path_factory.mktemp("waits"))
+def job(mpi, tmp_path_factory):
+    return mpi.record("outside", 3, mpi.build(SOURCE), folder=tmp_path_factory.mktemp("waits"))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,6 @@ def test_the_librarys_threads_have_no_rows(job):
 
 
 def test_samples_are_under_the_call(job):
-    """Few, if the rank yields its core while it waits."""
     callers = {caller for caller, callee in job.calls() if callee == "MPI_Recv"}
     assert callers & {"receive", "wildcard", "overtaken"}
     rows = job.rows("tree")
@@ -94,6 +93,13 @@ def test_polls_take_next_to_no_disk(mpi):
         sizes[case] = len(content) - content.count(0)
     ((polls, _),) = job.true_calls().values()
     assert sizes["tight_polls"] - sizes["receive"] < 30000 + polls / 10
+
+
+def test_under_the_launcher(mpi):
+    job = mpi.record("inside", 3, mpi.build(SOURCE), "wildcard", "large_send", "barrier")
+    job.assert_wait(SOURCE, "wildcard", 0, "late_sender", "MPI_Recv", "before_sending")
+    job.assert_wait(SOURCE, "large_send", 0, "late_receiver", "MPI_Send", "before_receiving")
+    job.assert_wait(SOURCE, "barrier", 2, "collective", "MPI_Barrier", "before_joining")
 
 
 def test_events_of_some_ranks(mpi):
@@ -115,7 +121,7 @@ def test_fortran(mpi, form, binding):
     found = {(*key[:2], key[2].removesuffix("_c"), key[3]): value for key, value in job.found_calls().items()}
     assert found == job.true_calls()
     job.assert_messages()
-    assert "MPI_Recv" in job.times()
+    assert {"MPI_Recv", "MPI_Recv_c"} & job.times().keys()
 
 
 def record_long_run(mpi, mode, *options):

@@ -1,4 +1,4 @@
-/* Three ranks of two threads plant uneven CPU time, an uneven region, and a wait of a second thread. */
+/* Three ranks of two threads plant uneven CPU time, an imbalance, and a wait of a second thread. */
 #include <lockstep.h>
 #include <omp.h>
 

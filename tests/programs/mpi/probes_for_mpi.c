@@ -2,11 +2,9 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#define PROBE(name)                                                                 \
-    do {                                                                            \
-        extern int name(void) __attribute__((weak));                                \
-        printf(#name " %d %d\n", name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL); \
-    } while (0)
+__attribute__((weak)) int MPI_Init(void), MPI_Barrier(void), PMPI_Init(void), MPI_Send_c(void);
+
+#define PROBE(name) printf(#name " %d %d\n", (name) != NULL, dlsym(RTLD_DEFAULT, #name) != NULL)
 
 int main(void)
 {

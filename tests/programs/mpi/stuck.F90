@@ -22,7 +22,7 @@ contains
     end do
   end subroutine
 
-  subroutine deadlock()
+  subroutine head_to_head()
     call ready()
     if (rank < 2) then
       call MPI_Recv(got, 1, MPI_INTEGER, 1 - rank, 10 + rank, MPI_COMM_WORLD, MPI_STATUS_IGNORE, e) ! receives first
@@ -59,8 +59,8 @@ program main
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, e)
   call MPI_Barrier(MPI_COMM_WORLD, e)
   select case (how)
-  case ("deadlock")
-    call deadlock()
+  case ("head_to_head")
+    call head_to_head()
   case ("skipped_barrier")
     call skipped_barrier()
   case default

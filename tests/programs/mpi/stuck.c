@@ -17,7 +17,7 @@ static void ready(void)
 }
 
 /* Ranks 0 and 1 wait for each other. Rank 2 waits for them, but is no part of the cycle. */
-static NOINLINE void deadlock(void)
+static NOINLINE void head_to_head(void)
 {
     ready();
     if (rank < 2)
@@ -82,8 +82,8 @@ int main(int count, char **arguments)
     MPI_Init(NULL, NULL);
     rank = world_rank();
     MPI_Barrier(WORLD);
-    if (strcmp(how, "deadlock") == 0)
-        deadlock();
+    if (strcmp(how, "head_to_head") == 0)
+        head_to_head();
     else if (strcmp(how, "assorted") == 0)
         assorted();
     else if (strcmp(how, "skipped_barrier") == 0)
