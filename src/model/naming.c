@@ -137,8 +137,8 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
     for (; count > 0; count--, wanted++) {
         const struct table_address *address = symbol_table_find(table, wanted->offset);
         if (!address) {
-            AUTO_FREE char *name =
-                format_text("%s+0x%" PRIx64, profile->modules.items[wanted->module].name, wanted->offset);
+            AUTO_FREE char *name = format_text("%s+0x%" PRIx64, profile->modules.items[wanted->module].name,
+                                               PLAIN_OFFSET(wanted->offset));
             name_plainly(naming, wanted, name);
             continue;
         }

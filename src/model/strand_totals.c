@@ -74,6 +74,26 @@ static void find_end_of_region(const struct trace_reading *trace, struct strand_
         ending->idle_site = add_record(totals, CALL_IDLE);
 }
 
+/* A copy of the place whose innermost location of the user's knows which call it led to. */
+static uint32_t place_of_mpi_call(struct profile *profile, uint32_t index, enum call call)
+{
+    struct trace *all = &profile->trace;
+    struct place place = all->places.items[index];
+    for (uint32_t i = 0; i < place.location_count; i++) {
+        struct location location = profile->locations.items[all->locations.items[place.first_location + i]];
+        if (profile->modules.items[location.module].role != ROLE_USER)
+            continue;
+        uint32_t first = (uint32_t)all->locations.count;
+        for (uint32_t j = 0; j < place.location_count; j++)
+            ARRAY_PUSH(all->locations, all->locations.items[place.first_location + j]);
+        all->locations.items[first + i] = profile_need_location(
+            profile, location.module, location.offset | (uint64_t)call << PLAIN_OFFSET_BITS);
+        place.first_location = first;
+        return ARRAY_PUSH(all->places, place);
+    }
+    return index;
+}
+
 static struct site describe_site(const struct trace_reading *trace, const struct site_record *record,
                                  uint32_t strand)
 {
@@ -81,6 +101,8 @@ static struct site describe_site(const struct trace_reading *trace, const struct
                                                   record->call == CALL_USER_REGION || is_note(record->call));
     uint32_t name = has_name ? map_find(&trace->name_by_id, record->detail, 0) : NO_INDEX;
     uint32_t place = map_find(&trace->place_by_id, record->place, 0);
+    if (place != NO_INDEX && call_is_mpi(record->call))
+        place = place_of_mpi_call(trace->reading->profile, place, record->call);
     return (struct site){record->call,
                          strand,
                          place == NO_INDEX ? NO_PLACE : place,

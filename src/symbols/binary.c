@@ -115,6 +115,14 @@ static void find_unwind_table(struct binary *binary)
     binary->unwind_table_shift = (uintptr_t)bytes.at - holder.p_vaddr;
 }
 
+struct cursor binary_bytes_between(const struct binary *binary, uint64_t start, uint64_t end)
+{
+    struct cursor code = binary_bytes(binary, start);
+    if (end - start < (uint64_t)(code.end - code.at))
+        code.end = code.at + (end - start);
+    return code;
+}
+
 bool binary_unwind_entry(const struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
 {
     struct unwind_entry entry;

@@ -36,6 +36,7 @@ void binary_close(struct binary *binary);
 bool binary_segment(const struct binary *binary, uint64_t address, GElf_Phdr *segment);
 /* The file's bytes from `address` to the end of its segment; an empty cursor if there are none. */
 struct cursor binary_bytes(const struct binary *binary, uint64_t address);
+struct cursor binary_bytes_between(const struct binary *binary, uint64_t start, uint64_t end);
 bool binary_unwind_entry(const struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end);
 
 #endif

@@ -30,6 +30,11 @@ static enum language language_of(Dwarf_Die *die)
     }
 }
 
+bool dwarf_unit_is_fortran(Dwarf_Die *unit)
+{
+    return language_of(unit) == LANGUAGE_FORTRAN;
+}
+
 static bool follow(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;

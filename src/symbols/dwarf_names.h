@@ -17,4 +17,6 @@ Dwarf_Die dwarf_function_origin(struct dwarf_index *index, Dwarf_Die function);
  */
 char *dwarf_function_name(struct dwarf_index *index, Dwarf_Die *origin, bool *prefer_symbol);
 
+bool dwarf_unit_is_fortran(Dwarf_Die *unit);
+
 #endif

@@ -144,6 +144,26 @@ uint64_t line_tables_seek(struct line_tables *tables, Dwarf_Die *unit, uint64_t 
     return start;
 }
 
+struct line_neighbours line_tables_find_neighbours(struct line_tables *tables, Dwarf_Die *unit,
+                                                   uint64_t address, uint64_t start, uint64_t end)
+{
+    struct line_neighbours found = {.own_start = start};
+    uint32_t own;
+    uint32_t line;
+    uint32_t file = line_tables_find(tables, unit, address, &own);
+    Dwarf_Lines *rows;
+    for (size_t i = first_row_from(tables, unit, start, &rows); address_of_row(rows, i) < end && !found.after;
+         i++) {
+        if (place_of_row(tables, unit, dwarf_onesrcline(rows, i), &line) != file || line == own)
+            continue;
+        if (address_of_row(rows, i) > address)
+            found.after = line;
+        else
+            found = (struct line_neighbours){line, 0, address_of_row(rows, i + 1)};
+    }
+    return found;
+}
+
 /* Unlike dwarf_decl_file, this knows that DWARF 5 counts files from 0. */
 uint32_t line_tables_file(struct line_tables *tables, Dwarf_Die *die, unsigned attribute_name)
 {

@@ -27,6 +27,15 @@ uint32_t line_tables_find_opening(struct line_tables *tables, Dwarf_Die *unit, u
 /* The first address from `start` to before `end` that is on this line; `start` if none is. */
 uint64_t line_tables_seek(struct line_tables *tables, Dwarf_Die *unit, uint64_t start, uint64_t end,
                           uint32_t file, uint32_t line);
+/* The nearest lines on each side of `address`, between `start` and `end`, that differ from its own; 0 for
+ * none. */
+struct line_neighbours {
+    uint32_t before;
+    uint32_t after;
+    uint64_t own_start; /* where the code of `before` ends */
+};
+struct line_neighbours line_tables_find_neighbours(struct line_tables *tables, Dwarf_Die *unit,
+                                                   uint64_t address, uint64_t start, uint64_t end);
 /* For DW_AT_decl_file and DW_AT_call_file. */
 uint32_t line_tables_file(struct line_tables *tables, Dwarf_Die *die, unsigned attribute_name);
 

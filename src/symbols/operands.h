@@ -4,6 +4,8 @@
 
 #include "format/varint.h"
 
+#define DIRECT_CALL_SIZE 5
+
 struct operand {
     uint64_t site;
     uint64_t target;
@@ -13,6 +15,9 @@ struct operand {
 /* Finds the next bytes that could be such an instruction, and moves `code` and its `address` one byte past
    their start. Only code that is `fixed` in memory holds addresses as constants. */
 bool operand_next(struct cursor *code, uint64_t *address, bool fixed, struct operand *operand);
+
+/* The same for jumps alone, short and conditional ones too. */
+bool operand_next_jump(struct cursor *code, uint64_t *address, struct operand *operand);
 
 /* `code` starts at an operand's site. If that puts the address aside, as is done ahead of a loop, this gives
    the instruction that passes it on to a call, and otherwise `site`. */

@@ -15,21 +15,13 @@ void references_end(struct references *references)
     free(references->sites.items);
 }
 
-static struct cursor code_between(const struct references *references, uint64_t start, uint64_t end)
-{
-    struct cursor code = binary_bytes(references->binary, start);
-    if (end - start < (uint64_t)(code.end - code.at))
-        code.end = code.at + (end - start);
-    return code;
-}
-
 /* Every byte is tried as the start of an instruction. That needs no disassembler, and what it misreads
    hardly ever gives the very address of a function. */
 static void read_code(struct references *references, const GElf_Phdr *segment, uint64_t start, uint64_t end)
 {
     GElf_Ehdr header;
     bool fixed = gelf_getehdr(references->binary->elf, &header) && header.e_type == ET_EXEC;
-    struct cursor code = code_between(references, start, end);
+    struct cursor code = binary_bytes_between(references->binary, start, end);
     for (struct operand operand; operand_next(&code, &start, fixed, &operand);) {
         uint32_t fresh = (uint32_t)references->sites.count;
         if (operand.target - segment->p_vaddr < segment->p_filesz &&
@@ -72,5 +64,5 @@ uint64_t references_find(struct references *references, Dwarf_Die *unit, uint64_
 
 uint64_t references_use(const struct references *references, uint64_t site, uint64_t end)
 {
-    return operand_use(code_between(references, site, end), site);
+    return operand_use(binary_bytes_between(references->binary, site, end), site);
 }

@@ -3,9 +3,14 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "format/calls.h"
+#include "symbols/call_sites.h"
 #include "symbols/dwarf_names.h"
+#include "symbols/fortran_lines.h"
 #include "symbols/names.h"
 #include "symbols/openmp_runtime.h"
+#include "symbols/operands.h"
+#include "symbols/sources.h"
 
 #define DEEPEST_CONSTRUCT 32
 
@@ -205,7 +210,7 @@ static uint32_t function_at_level(struct resolver *resolver, struct code *code, 
     return function;
 }
 
-const struct table_address *resolver_add(struct resolver *resolver, uint64_t offset)
+static struct code add_frames(struct resolver *resolver, uint64_t offset)
 {
     struct symbol_table *table = resolver->table;
     die_array *chain = &resolver->chain;
@@ -214,9 +219,6 @@ const struct table_address *resolver_add(struct resolver *resolver, uint64_t off
     /* The entry of a body stands for its construct, whatever was inlined there. */
     bool is_construct = code.outlined && offset == entry_of(resolver, &code);
     size_t depth = chain->count && !is_construct ? chain->count : 1;
-    uint32_t added = ARRAY_PUSH(
-        table->addresses, (struct table_address){offset, (uint32_t)table->frames.count, (uint32_t)depth});
-
     for (size_t i = 0; i < depth; i++) {
         struct table_frame frame = {.function = function_at_level(resolver, &code, i, 0)};
         frame.outlined = i == 0 ? code.outlined : dwarf_function_is_outlined(&chain->items[i]);
@@ -230,5 +232,73 @@ const struct table_address *resolver_add(struct resolver *resolver, uint64_t off
         }
         ARRAY_PUSH(table->frames, frame);
     }
+    return code;
+}
+
+static struct table_frame *last_frame(const struct resolver *resolver)
+{
+    return &resolver->table->frames.items[resolver->table->frames.count - 1];
+}
+
+static void mend_fortran_line(struct resolver *resolver, struct code *code, uint64_t offset,
+                              const char *callee)
+{
+    struct table_frame *frame = last_frame(resolver);
+    uint64_t bias = resolver->dwarf_bias;
+    struct source_text source;
+    struct error ignored;
+    if (!code->in_unit || frame->line == 0 || !dwarf_unit_is_fortran(&code->unit) ||
+        count_calls(&resolver->symbols, offset + 1 - DIRECT_CALL_SIZE, offset, callee) == 0 ||
+        !source_read_from_disk(text_pool_get(&resolver->table->texts, frame->file),
+                               resolver->table->binary_mtime_ns, &source, &ignored))
+        return;
+    struct line_neighbours lines = line_tables_find_neighbours(
+        &resolver->lines, &code->unit, offset - bias, code->span.start - bias, code->span.end - bias);
+    unsigned calls = count_calls(&resolver->symbols, lines.own_start + bias, offset - 1, callee);
+    uint32_t first_line = resolver->table->functions.items[frame->function].line;
+    if (!source.newer_than_binary)
+        frame->line = fortran_line_of_call(
+            source.text, callee,
+            (struct claimed_call){frame->line, first_line, lines.before, lines.after, calls});
+    free(source.text);
+}
+
+/* The function that jumped goes on the stack as though it were inlined. Of several jumps, only what they
+   share is known. */
+static void add_tail_caller(struct resolver *resolver, const address_array *jumps, const char *callee)
+{
+    struct symbol_table *table = resolver->table;
+    size_t first = table->frames.count;
+    struct code code = add_frames(resolver, jumps->items[0]);
+    mend_fortran_line(resolver, &code, jumps->items[0] + DIRECT_CALL_SIZE - 1, callee);
+    size_t shared = table->frames.count;
+    for (size_t i = 1; i < jumps->count && shared > first; i++) {
+        add_frames(resolver, jumps->items[i]);
+        struct table_frame *own = &table->frames.items[shared - 1];
+        if (own->function != last_frame(resolver)->function)
+            shared = first;
+        else if (own->line != last_frame(resolver)->line)
+            own->line = 0;
+        table->frames.count = shared;
+    }
+}
+
+const struct table_address *resolver_add(struct resolver *resolver, uint64_t offset)
+{
+    struct symbol_table *table = resolver->table;
+    uint32_t first_frame = (uint32_t)table->frames.count;
+    struct code code = add_frames(resolver, PLAIN_OFFSET(offset));
+    enum call call = offset >> PLAIN_OFFSET_BITS;
+    if (call_is_mpi(call)) {
+        address_array jumps = find_tail_calls(&resolver->symbols, PLAIN_OFFSET(offset), call_name(call));
+        if (jumps.count > 0)
+            add_tail_caller(resolver, &jumps, call_name(call));
+        else
+            mend_fortran_line(resolver, &code, PLAIN_OFFSET(offset), call_name(call));
+        free(jumps.items);
+    }
+    uint32_t added =
+        ARRAY_PUSH(table->addresses,
+                   (struct table_address){offset, first_frame, (uint32_t)table->frames.count - first_frame});
     return &table->addresses.items[added];
 }

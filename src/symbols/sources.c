@@ -10,7 +10,7 @@
 #define LARGEST_SOURCE ((size_t)16 << 20)
 #define LARGEST_ARCHIVE ((size_t)128 << 20)
 
-static bool read_from_disk(const char *path, int64_t binary_mtime_ns, struct source_text *source,
+bool source_read_from_disk(const char *path, int64_t binary_mtime_ns, struct source_text *source,
                            struct error *error)
 {
     byte_array contents = {0};
@@ -55,7 +55,7 @@ bool sources_write(const struct symbol_table *table, const char *binary_path, co
         bool first = !seen[frame->file];
         seen[frame->file] = true;
         if (!first || !source_is_users(path, binary_path) || out.count > LARGEST_ARCHIVE ||
-            !read_from_disk(path, table->binary_mtime_ns, &source, &ignored))
+            !source_read_from_disk(path, table->binary_mtime_ns, &source, &ignored))
             continue;
         bytes_append(&out, path, strlen(path) + 1);
         bytes_append_varint(&out, source.newer_than_binary);
@@ -83,5 +83,5 @@ bool sources_read(const char *archive, const char *path, int64_t binary_mtime_ns
             return true;
         }
     }
-    return read_from_disk(path, binary_mtime_ns, source, error);
+    return source_read_from_disk(path, binary_mtime_ns, source, error);
 }

@@ -12,6 +12,9 @@ struct source_text {
 /* False for the system's headers, and for the relative paths that a distribution's binaries have. */
 bool source_is_users(const char *path, const char *binary_path);
 
+bool source_read_from_disk(const char *path, int64_t binary_mtime_ns, struct source_text *source,
+                           struct error *error);
+
 /* Stores the user's files only: the system's are large, and are not what anyone edits. */
 bool sources_write(const struct symbol_table *table, const char *binary_path, const char *archive,
                    struct error *error);

@@ -22,6 +22,10 @@ struct table_frame {
     bool outlined; /* an OpenMP body or its helper; the function is its container, if that is known */
 };
 
+/* Above these bits, an offset may have the enum call that it led to, by which its place is put right. */
+#define PLAIN_OFFSET_BITS 48
+#define PLAIN_OFFSET(offset) ((offset) % ((uint64_t)1 << PLAIN_OFFSET_BITS))
+
 /* Its frames run from the outermost to the innermost inlined one. */
 struct table_address {
     uint64_t offset;

@@ -90,8 +90,9 @@ void warn_of_events(const struct profile *profile, const char *needs_events, boo
 const char *place_text(const struct profile *profile, struct table *table, struct user_place place)
 {
     if (place.construct)
-        return table_own(table,
-                         format_text("0x%" PRIx64, profile->locations.items[place.construct - 1].offset));
+        return table_own(
+            table,
+            format_text("0x%" PRIx64, PLAIN_OFFSET(profile->locations.items[place.construct - 1].offset)));
     return place.frame && place.frame->file
                ? table_own(table, format_text("%s:%u", path_base_name(place.frame->file), place.frame->line))
                : NULL;

@@ -4,9 +4,11 @@ import csv
 import io
 from pathlib import Path
 
+import re
+
 import pytest
 
-from harness import PROGRAMS, about, line_with, lockstep
+from harness import PROGRAMS, PROGRAMS, about, line_with, lockstep
 from mpi_harness import file_name
 
 PARTS = sorted((PROGRAMS / "mpi" / "calls").glob("*.c"))
@@ -117,3 +119,29 @@ def test_waits_of_threads_and_ranks_together(hybrid):
     assert (row["kind"], row["rank"], row["cause_function"]) == ("barrier", 2, "heavy_work")
     row = hybrid.assert_wait("omp_hybrid.c", "second_thread", 1, "late_sender", "MPI_Recv", "before_sending")
     assert row["thread"] > 0
+
+
+def lines_that_call(source):
+    lines = (PROGRAMS / "mpi" / source).read_text().lower().splitlines()
+    found = [
+        (re.match(r" *(call |return )?(mpi_\w+)\(", line), number) for number, line in enumerate(lines, 1)
+    ]
+    return {(match[2], number) for match, number in found if match}
+
+
+def places_of_calls(job):
+    return {(row["call"].lower(), row["line"]) for row in job.rows("mpi")}
+
+
+def test_a_tail_call_is_in_the_function_that_made_it(mpi):
+    job = mpi.record("outside", 1, mpi.build("tail_calls.c"))
+    assert places_of_calls(job) == lines_that_call("tail_calls.c")
+    barriers = [(row["function"], row["calls"]) for row in job.rows("mpi") if row["call"] == "MPI_Barrier"]
+    assert barriers == [("synchronise", 2)]
+
+
+@pytest.mark.parametrize("binding, level", [("USE_MPI", "-O0"), ("USE_MPI", "-O2"), ("USE_MPI_F08", "-O2")])
+def test_lines_that_gfortran_gets_wrong(find_mpi, binding, level):
+    mpi = find_mpi("openmpi")
+    job = mpi.record("outside", 1, mpi.build("places.F90", f"-D{binding}", level))
+    assert places_of_calls(job) == lines_that_call("places.F90")

@@ -9,7 +9,10 @@ enum {
     MOVE_TO_REGISTER = 0xb8,
     MOVE_TO_MEMORY = 0xc7,
     CALL = 0xe8,
-    JUMP = 0xe9
+    JUMP = 0xe9,
+    SHORT_JUMP = 0xeb,
+    TWO_BYTES = 0x0f,
+    JUMP_IF = 0x80
 };
 
 enum { PREFIX_64 = 0x48, HIGH_REGISTER = 0x04, HIGH_DESTINATION = 0x01 };
@@ -58,6 +61,25 @@ bool operand_next(struct cursor *code, uint64_t *address, bool fixed, struct ope
         *operand = (struct operand){site, base + (uint64_t)(int64_t)value, at[0] == CALL || at[0] == JUMP};
         code->at = at + 1;
         *address = site + 1;
+        return true;
+    }
+    return false;
+}
+
+bool operand_next_jump(struct cursor *code, uint64_t *address, struct operand *operand)
+{
+    for (; code->end - code->at >= 2; code->at++, ++*address) {
+        const uint8_t *at = code->at;
+        bool is_conditional = at[0] == TWO_BYTES && (at[1] & 0xf0) == JUMP_IF;
+        if (at[0] != JUMP && at[0] != SHORT_JUMP && !is_conditional)
+            continue;
+        struct cursor rest = {at + 1 + is_conditional, code->end, false};
+        int64_t distance = cursor_fixed_signed(&rest, at[0] == SHORT_JUMP ? 1 : 4);
+        if (rest.failed)
+            continue;
+        *operand = (struct operand){*address, *address + (uint64_t)(rest.at - at + distance), true};
+        code->at++;
+        ++*address;
         return true;
     }
     return false;
