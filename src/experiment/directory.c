@@ -113,7 +113,8 @@ bool experiment_is_being_recorded(const char *path)
     ARRAY_EACH (each, paths) {
         struct process_file file;
         if (process_file_open(&file, *each, &ignored) == FILE_OPENED) {
-            running |= file.writer == WRITER_RUNNING;
+            /* The daemon of a rank that was started alone outlives it, and writes nothing. */
+            running |= file.writer == WRITER_RUNNING && !(file.process.flags & PROCESS_LAUNCHER);
             process_file_close(&file);
         }
     }

@@ -49,7 +49,7 @@ ALWAYS_INLINE struct open_span *ledger_enter(struct span_stack *stack, struct si
                                              .site = site->id,
                                              .holder = holder,
                                              .member = member,
-                                             .call = call,
+                                             .call = site->call,
                                              .flags = now.counts ? SPAN_COUNTS : 0};
     stack->last_switch = now.ticks;
     __atomic_store_n(&stack->depth, depth + 1, __ATOMIC_RELEASE);

@@ -76,7 +76,7 @@ struct awaiting_record {
 /* Facts lie between the events that enter and leave their call, and have no time of their own. */
 enum fact_kind {
     FACT_SEND,    /* it began at the call's start, like the next three */
-    FACT_POST,    /* of a receive; bytes are 1 if what arrives counts for this call */
+    FACT_POST,    /* of a receive; bytes are 1 if what arrives does not count for this call */
     FACT_MEET,    /* without a request, this and a send are over at the call's end */
     FACT_LEAD,    /* a meeting that this rank is the source of */
     FACT_RECEIVE, /* at the call's end, like the next three */

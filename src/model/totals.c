@@ -83,7 +83,7 @@ static void replay_fact(const struct event *event, struct mpi_replay *mpi, struc
         ARRAY_PUSH(mpi->site_by_request, 0);
     uint32_t *counting_site = &mpi->site_by_request.items[fact->request];
     if (fact->kind == FACT_POST)
-        *counting_site = event->bytes && now.counts ? site : 0;
+        *counting_site = !event->bytes && now.counts ? site : 0;
     if (fact->kind == FACT_RECEIVE && *counting_site)
         records[*counting_site].bytes += event->bytes;
     if (fact->kind == FACT_POLLS && now.counts)

@@ -2,10 +2,12 @@
 string(REGEX REPLACE "-fsanitize[^ ]*" "" CMAKE_C_FLAGS "${CMAKE_C_FLAGS}")
 
 # Optimised always, for the tail calls. Not fortified: it renames functions that the hooks define.
+# Not vectorised: a wide load of fields that were just stored one by one stalls.
 set(runtime_flags
     -O2
     -U_FORTIFY_SOURCE
     -fno-builtin
+    -fno-tree-vectorize
     -fvisibility=hidden
     -fasynchronous-unwind-tables
     -fcf-protection=none

@@ -9,7 +9,6 @@
 #include "runtime/mpi/routes.h"
 
 #define UNDEFINED (-32766)
-#define LARGEST_STATUS 32
 
 enum abi_kind { ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD };
 
@@ -25,7 +24,7 @@ typedef int long_function(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, mpi_
                           mpi_word, mpi_word, mpi_word, mpi_word, mpi_word);
 
 #define ABI_MEMBER(name) short_function *name; // NOLINT(bugprone-macro-parentheses)
-extern struct abi {
+extern __attribute__((visibility("hidden"))) struct abi {
     enum abi_kind kind;
     unsigned status_size;
     mpi_word handle_mask; /* MPICH's handles are ints, apart from those of files */

@@ -9,19 +9,23 @@
 #include "runtime/mpi/signatures.h"
 #include "runtime/trace/tracer.h"
 
+/* What is needed to note a call's outcome. It is apart so that the rest can stay in registers. */
+struct scene {
+    struct tracer *tracer; /* claimed, with the world's lock; NULL if that was lost in the call */
+    struct site_record *site;
+    struct moment end;
+};
+
 struct mpi_call {
     const struct signature *signature;
     mpi_word *arguments;
     void *function;
     uintptr_t frame;
-    struct tracer *tracer; /* claimed, with the world's lock; NULL if that was lost in the call */
-    struct site_record *site;
-    struct moment end;
+    struct scene *scene;
     int result;
     bool goes_on;       /* with a run of polls, which has said what it awaits */
     bool found_nothing; /* of a poll */
     uint64_t bytes;
-    uint64_t own_status[LARGEST_STATUS / sizeof(uint64_t)];
 };
 
 typedef void family_function(struct mpi_call *call);
@@ -34,9 +38,20 @@ static inline bool has(const struct mpi_call *call, enum role role)
     return call->signature->positions[role] != 0;
 }
 
+static inline bool is_poll(const struct mpi_call *call)
+{
+    return has(call, FLAG) || (has(call, INDICES) && call->scene->site->call == CALL_MPI_Testsome);
+}
+
+static inline mpi_word *slot_at(const struct mpi_call *call, unsigned index)
+{
+    return index < REGISTER_ARGUMENTS ? &call->arguments[index]
+                                      : (mpi_word *)call->frame + (index - REGISTER_ARGUMENTS);
+}
+
 static inline mpi_word *argument_slot(const struct mpi_call *call, enum role role)
 {
-    return &call->arguments[call->signature->positions[role] - 1];
+    return slot_at(call, call->signature->positions[role] - 1u);
 }
 
 static inline mpi_word argument(const struct mpi_call *call, enum role role)
@@ -73,23 +88,26 @@ static inline uint64_t buffer_bytes(const struct mpi_call *call, enum role count
 static inline mpi_word call_status(struct mpi_call *call)
 {
     mpi_word *status = argument_slot(call, STATUS);
-    return *status = *status == abi.status_ignore ? (mpi_word)call->own_status : *status;
+    return *status =
+               *status == abi.status_ignore ? (mpi_word)(call->arguments + REGISTER_ARGUMENTS) : *status;
 }
 
 /* False if the thread is no longer traced, as in the child of a fork in a callback. */
 ALWAYS_INLINE bool call_perform(struct mpi_call *call)
 {
     const mpi_word *a = call->arguments;
+#define ON_STACK(index) ((index) < call->signature->length ? *slot_at(call, index) : 0)
     world_unlock();
-    tracer_unclaim(call->tracer);
+    tracer_unclaim(call->scene->tracer);
     call->result = call->signature->length <= REGISTER_ARGUMENTS
                        ? ((short_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5])
-                       : ((long_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7],
-                                                           a[8], a[9], a[10], a[11], a[12]);
-    call->tracer = registry->mpi_code ? tracer_claim_plainly(call->frame) : NULL;
-    if (!call->tracer)
+                       : ((long_function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], ON_STACK(6),
+                                                           ON_STACK(7), ON_STACK(8), ON_STACK(9),
+                                                           ON_STACK(10), ON_STACK(11), ON_STACK(12));
+    call->scene->tracer = registry->mpi_code ? tracer_claim_plainly(call->frame) : NULL;
+    if (!call->scene->tracer)
         return false;
-    call->end = tracer_now(call->tracer);
+    call->scene->end = tracer_now(call->scene->tracer);
     world_lock();
     return true;
 }
@@ -117,7 +135,7 @@ static inline struct communicator *call_valid_communicator(const struct mpi_call
 
 ALWAYS_INLINE void call_awaits(const struct mpi_call *call, const struct transfer *transfer)
 {
-    struct awaiting_record *record = call->tracer->awaiting;
+    struct awaiting_record *record = call->scene->tracer->awaiting;
     if (!transfer->channel || call->goes_on)
         return;
     if (record->count < MOST_AWAITED)

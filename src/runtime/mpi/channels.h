@@ -25,6 +25,9 @@ struct channel {
     uint32_t told_epoch; /* that of the event log which had its last fact */
     uint64_t told_number;
     uint64_t told_bytes;
+    struct site_record *counting_site; /* of its last message, for that size and that thread */
+    uint64_t counted_bytes;
+    const struct awaiting_record *counting_thread;
     bool is_shared;
     bool is_wild;
 };
@@ -36,6 +39,15 @@ struct transfer {
     uint64_t bytes;
     int tag;
 };
+
+/* Field by field, as they were written. */
+static inline void transfer_copy(struct transfer *to, const struct transfer *from)
+{
+    to->channel = from->channel;
+    to->number = from->number;
+    to->bytes = from->bytes;
+    to->tag = from->tag;
+}
 
 static inline uint64_t channel_key(enum channel_kind kind, int peer, int tag)
 {

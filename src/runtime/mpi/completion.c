@@ -1,5 +1,6 @@
 /* The calls that take requests: waits, tests, starts and the rest. */
 #include "runtime/mpi/requests.h"
+#include "runtime/mpi/spans.h"
 
 #define FEW_REQUESTS 4
 
@@ -47,7 +48,8 @@ static void prepare(struct mpi_call *call, struct waited *waited)
 {
     size_t count = (size_t)request_count(call);
     bool has_few = count <= FEW_REQUESTS;
-    mpi_word scratch = has_few ? 0 : scratch_of(call->tracer, count * (sizeof(mpi_word) + LARGEST_STATUS));
+    mpi_word scratch =
+        has_few ? 0 : scratch_of(call->scene->tracer, count * (sizeof(mpi_word) + LARGEST_STATUS));
     waited->count = has_few || scratch ? (int)count : 0;
     waited->serial = world.request_serial;
     waited->handles = has_few ? (mpi_word)waited->few_handles : scratch;
@@ -74,7 +76,7 @@ static void complete(const struct mpi_call *call, const struct waited *waited, i
                                   ? request_find(((const mpi_word *)waited->handles)[index], waited->serial)
                                   : NULL;
     if (request)
-        request_complete(call, request,
+        request_complete(call->scene, request,
                          status_index < 0 ? 0 : waited->statuses + (size_t)status_index * abi.status_size);
 }
 
@@ -112,7 +114,7 @@ void trace_completion(struct mpi_call *call)
     } else if (has(call, INDEX)) {
         complete(call, &waited, int_result(call, INDEX), 0);
     } else if (has(call, INDICES)) {
-        call->found_nothing = call->signature->is_poll && int_result(call, DONE_COUNT) == 0;
+        call->found_nothing = is_poll(call) && int_result(call, DONE_COUNT) == 0;
         for (int i = 0; i < int_result(call, DONE_COUNT); i++)
             complete(call, &waited, ((const int *)argument(call, INDICES))[i], i);
     } else {
@@ -141,7 +143,8 @@ static struct request *follow_handle(const struct mpi_call *call, struct request
 void trace_start(struct mpi_call *call)
 {
     size_t count = (size_t)request_count(call);
-    struct request **requests = (struct request **)scratch_of(call->tracer, (count + 1) * sizeof(void *));
+    struct request **requests =
+        (struct request **)scratch_of(call->scene->tracer, (count + 1) * sizeof(void *));
     bool sends = false;
     for (size_t i = 0; requests && i < count; i++) {
         requests[i] = request_at(call, (int)i);
@@ -157,7 +160,7 @@ void trace_start(struct mpi_call *call)
         transfer_begin(&request->out);
         transfer_begin(&request->in);
         call->bytes += request->out.bytes;
-        request_start(call, request, !sends);
+        request_start(call->scene, request, !sends);
     }
 }
 
@@ -176,5 +179,8 @@ void trace_freed_request(struct mpi_call *call)
     uint64_t serial = world.request_serial;
     struct request *request = call_succeeds(call) ? request_find(handle, serial) : NULL;
     if (request)
-        request_abandon(call, request);
+        request_abandon(call->scene, request);
 }
+
+#define AS_COMPLETION(name) DEFINE_COMMON(name, trace_completion)
+COMMON_COMPLETION_CALLS(AS_COMPLETION)

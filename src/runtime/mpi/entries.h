@@ -11,7 +11,8 @@
 #define ENTRY_SIZE 32
 #define ENTRY_RESOLVER_OFFSET 16 /* of code in each that asks mpi_resolve */
 #define REGISTER_ARGUMENTS 6
-#define MOST_ARGUMENTS 13
+
+#define LARGEST_STATUS 32
 
 /* Every parameter of MPI is an integer or a pointer. */
 typedef uintptr_t mpi_word;
@@ -28,7 +29,7 @@ struct dispatched {
     void *next; /* unless NULL, the entry jumps there with the arguments as they came */
 };
 
-/* `arguments` has those that came in registers, and room for the rest, which lie at `frame`. */
+/* `arguments` has those that came in registers, and then room for a status. The rest lie at `frame`. */
 struct dispatched mpi_dispatch(mpi_word *arguments, unsigned entry, uintptr_t frame);
 
 /* What the loader is to bind the entry's name to. */

@@ -4,43 +4,46 @@
 
 #include "runtime/mpi/call.h"
 
-ALWAYS_INLINE void fact_add(const struct mpi_call *call, enum fact_kind kind, const struct transfer *transfer,
+uint8_t *fact_put(uint8_t *out, uint32_t epoch, enum fact_kind kind, struct transfer transfer,
+                  uint32_t request);
+
+ALWAYS_INLINE void fact_add(const struct scene *scene, enum fact_kind kind, const struct transfer *transfer,
                             uint32_t request)
 {
-    struct event_log *log = &call->tracer->events;
+    struct event_log *log = &scene->tracer->events;
     struct channel *channel = transfer->channel;
-    uint8_t *out = event_room(log, call->tracer->stack, call->end);
+    uint8_t *out = event_room(log, scene->tracer->stack, scene->end);
     if (!out)
         return;
-    unsigned flags = request ? FACT_HAS_REQUEST : 0;
-    if (channel) {
-        bool is_told = channel->told_epoch == log->epoch;
-        flags |= channel->is_shared                                        ? FACT_HAS_TAG
-                 : is_told && transfer->number == channel->told_number + 1 ? 0
-                                                                           : FACT_HAS_NUMBER;
-        flags |= is_told && transfer->bytes == channel->told_bytes ? 0 : FACT_HAS_BYTES;
-        channel->told_epoch = log->epoch;
-        channel->told_number = transfer->number;
-        channel->told_bytes = transfer->bytes;
-    } else if (transfer->bytes) {
-        flags |= FACT_HAS_BYTES;
+    bool is_foreseen = channel ? channel->told_epoch == log->epoch &&
+                                     transfer->number == channel->told_number + 1 &&
+                                     transfer->bytes == channel->told_bytes
+                               : transfer->bytes == 0;
+    if (__builtin_expect(!is_foreseen, 0)) {
+        event_commit(log, fact_put(out, log->epoch, kind, *transfer, request));
+        return;
     }
-    out = event_put_fact(out, kind, channel ? channel->id : 0, flags);
-    out = flags & FACT_HAS_NUMBER ? event_put(out, transfer->number) : out;
-    out = flags & FACT_HAS_BYTES ? event_put(out, transfer->bytes) : out;
-    out = flags & FACT_HAS_REQUEST ? event_put(out, request) : out;
-    event_commit(log, flags & FACT_HAS_TAG ? event_put(out, (uint32_t)transfer->tag) : out);
+    if (channel)
+        channel->told_number = transfer->number;
+    out = event_put_fact(out, kind, channel ? channel->id : 0, request ? FACT_HAS_REQUEST : 0);
+    event_commit(log, request ? event_put(out, request) : out);
 }
 
 /* Returns the site that counts it, or NULL. */
-ALWAYS_INLINE struct site_record *fact_add_send(const struct mpi_call *call, const struct transfer *message,
+ALWAYS_INLINE struct site_record *fact_add_send(const struct scene *scene, const struct transfer *message,
                                                 uint32_t request)
 {
-    if (!message->channel || !call->end.counts)
+    if (!message->channel || !scene->end.counts)
         return NULL;
-    fact_add(call, FACT_SEND, message, request);
-    struct site_record *site = site_for(&call->tracer->sites, CALL_MESSAGES, 0,
-                                        messages_detail(message->channel->record->peer, message->bytes));
+    fact_add(scene, FACT_SEND, message, request);
+    struct channel *channel = message->channel;
+    if (channel->counted_bytes != message->bytes || channel->counting_thread != scene->tracer->awaiting) {
+        channel->counting_site = site_for(&scene->tracer->sites, CALL_MESSAGES, 0,
+                                          messages_detail(channel->record->peer, message->bytes));
+        channel->counted_bytes = message->bytes;
+        channel->counting_thread = scene->tracer->awaiting;
+    }
+    struct site_record *site = channel->counting_site;
     if (site) {
         site->calls++;
         site->bytes += message->bytes;

@@ -52,7 +52,7 @@ bool mpi_prepare(enum call call, struct route route)
         return false;
     }
     has_begun = true;
-    signatures_fill_in();
+
     registry->mpi_code = (uintptr_t)abi.witness;
     return true;
 }
@@ -94,7 +94,8 @@ void trace_init(struct mpi_call *call)
     world_lock(); /* as the caller will unlock it */
     if (!keeps_events(world.record->rank)) {
         registry_drop_events();
-        call->tracer->events.is_kept = false;
+        call->scene->tracer->events.is_kept = false;
+        call->scene->tracer->events.limit = NULL;
     }
     world_note(RANK_IS_TRACED);
     registry->traces_mpi = true;

@@ -7,7 +7,7 @@ static struct transfer begin_meeting(const struct mpi_call *call, const struct c
     struct transfer meeting = {communicator ? communicator->meetings : NULL};
     transfer_begin(&meeting);
     if (meeting.channel)
-        meeting.channel->record->last_call = call->site->call;
+        meeting.channel->record->last_call = call->scene->site->call;
     return meeting;
 }
 
@@ -32,7 +32,7 @@ static void add_request(const struct mpi_call *call, const struct communicator *
     request->leads = is_source(call, communicator);
     request->out = is_persistent ? (struct transfer){own ? own->meetings : NULL} : meeting;
     if (!is_persistent)
-        request_start(call, request, false);
+        request_start(call->scene, request, false);
 }
 
 bool meeting_succeeds(struct mpi_call *call, struct communicator **communicator)
@@ -51,7 +51,7 @@ bool meeting_succeeds(struct mpi_call *call, struct communicator **communicator)
     if (!*communicator || !meeting.channel)
         return true;
     if (!has(call, NEW_REQUEST))
-        fact_add(call, is_source(call, *communicator) ? FACT_LEAD : FACT_MEET, &meeting, 0);
+        fact_add(call->scene, is_source(call, *communicator) ? FACT_LEAD : FACT_MEET, &meeting, 0);
     if (has(call, NEW_REQUEST) || has(call, NEW_PERSISTENT))
         add_request(call, *communicator, meeting);
     return true;

@@ -1,30 +1,40 @@
 /* Sends, receives and probes. */
 #include "runtime/mpi/requests.h"
+#include "runtime/mpi/spans.h"
 
-ALWAYS_INLINE struct transfer to_destination(const struct mpi_call *call, struct communicator *communicator)
+__attribute__((noinline)) static struct channel *find_channel(mpi_word comm, enum channel_kind kind, int peer,
+                                                              int tag)
 {
-    if (!communicator || !has(call, DESTINATION))
-        return (struct transfer){0};
-    int peer = int_argument(call, DESTINATION);
-    int tag = int_argument(call, TAG);
-    return (struct transfer){peer < 0 || tag < 0 ? NULL : channel_for(communicator, CHANNEL_SENDS, peer, tag),
-                             .tag = tag};
+    const struct handle *handle = handle_find(HANDLE_OF_COMM, comm);
+    bool may_be_wild = kind == CHANNEL_RECEIVES;
+    if (!handle || !handle->communicator || (peer < 0 && !(may_be_wild && peer == abi.any_source)) ||
+        (tag < 0 && !(may_be_wild && tag == abi.any_tag)))
+        return NULL;
+    return channel_for(handle->communicator, kind, peer < 0 ? PEER_ANY : peer, tag < 0 ? TAG_ANY : tag);
 }
 
-ALWAYS_INLINE struct transfer from_source(const struct mpi_call *call, struct communicator *communicator)
+/* It fills in a transfer that is all zeros. Without a channel, the arguments may be wrong, or the
+   communicator not yet known. */
+ALWAYS_INLINE void address(const struct mpi_call *call, enum channel_kind kind, struct transfer *transfer)
 {
-    if (!communicator || !has(call, SOURCE))
-        return (struct transfer){0};
-    int peer = int_argument(call, SOURCE);
-    int tag = int_argument(call, RECEIVE_TAG);
-    if ((peer < 0 && peer != abi.any_source) || (tag < 0 && tag != abi.any_tag))
-        return (struct transfer){0};
-    tag = tag < 0 ? TAG_ANY : tag;
-    return (struct transfer){channel_for(communicator, CHANNEL_RECEIVES, peer < 0 ? PEER_ANY : peer, tag),
-                             .tag = tag};
+    if (!has(call, kind == CHANNEL_SENDS ? DESTINATION : SOURCE))
+        return;
+    mpi_word comm = handle_argument(call, COMM);
+    int peer = int_argument(call, kind == CHANNEL_SENDS ? DESTINATION : SOURCE);
+    int tag = int_argument(call, kind == CHANNEL_SENDS ? TAG : RECEIVE_TAG);
+    uint64_t both = (uint64_t)(uint32_t)peer << 32 | (uint32_t)tag;
+    struct recent_channel *recent =
+        &world.recent_channels[kind][((unsigned)peer * 9 + (unsigned)tag) % RECENT_CHANNELS];
+    if (__builtin_expect(recent->peer_and_tag != both || recent->comm != comm ||
+                             recent->handle_changes != world.handle_changes,
+                         0))
+        *recent =
+            (struct recent_channel){comm, both, find_channel(comm, kind, peer, tag), world.handle_changes};
+    transfer->channel = recent->channel;
+    transfer->tag = tag < 0 ? TAG_ANY : tag;
 }
 
-static bool has_peer(const struct mpi_call *call, enum role role)
+ALWAYS_INLINE bool has_peer(const struct mpi_call *call, enum role role)
 {
     return has(call, role) && int_argument(call, role) != abi.proc_null;
 }
@@ -37,19 +47,19 @@ static bool was_truncated(const struct mpi_call *call)
            error_class == abi.error_truncate;
 }
 
-static uint64_t sent_bytes(const struct mpi_call *call)
+ALWAYS_INLINE uint64_t sent_bytes(const struct mpi_call *call)
 {
     uint64_t bytes = has_peer(call, DESTINATION) ? buffer_bytes(call, COUNT, TYPE) : 0;
     return has(call, PARTITIONS) ? bytes * (uint64_t)int_argument(call, PARTITIONS) : bytes;
 }
 
-static struct request *add_request(const struct mpi_call *call, enum role role, struct transfer out,
-                                   struct transfer in)
+static struct request *add_request(const struct mpi_call *call, enum role role, const struct transfer *out,
+                                   const struct transfer *in)
 {
     struct request *request = request_add(handle_at(argument(call, role), 0));
     if (request) {
-        request->out = out;
-        request->in = in;
+        transfer_copy(&request->out, out);
+        transfer_copy(&request->in, in);
         request->receives = has_peer(call, SOURCE);
         request->is_persistent = role == NEW_PERSISTENT;
     }
@@ -60,28 +70,29 @@ static void trace_persistent(struct mpi_call *call)
 {
     if (!call_succeeds(call))
         return;
-    struct communicator *communicator = call_valid_communicator(call);
-    struct transfer out = to_destination(call, communicator);
-    out.bytes = sent_bytes(call);
-    add_request(call, NEW_PERSISTENT, out, from_source(call, communicator));
+    struct transfer out = {.bytes = sent_bytes(call)};
+    struct transfer in = {0};
+    call_valid_communicator(call);
+    address(call, CHANNEL_SENDS, &out);
+    address(call, CHANNEL_RECEIVES, &in);
+    add_request(call, NEW_PERSISTENT, &out, &in);
 }
 
 static void start_nonblocking(struct mpi_call *call, const struct transfer *out, const struct transfer *in)
 {
     bool needs_request = has_peer(call, SOURCE) ||
                          (out->channel && !request_is_complete(handle_at(argument(call, NEW_REQUEST), 0)));
-    struct request *request = needs_request ? add_request(call, NEW_REQUEST, *out, *in) : NULL;
+    struct request *request = needs_request ? add_request(call, NEW_REQUEST, out, in) : NULL;
     if (request)
-        request_start(call, request, !has(call, DESTINATION));
+        request_start(call->scene, request, !has(call, DESTINATION));
     else
-        fact_add_send(call, out, 0);
+        fact_add_send(call->scene, out, 0);
 }
 
-ALWAYS_INLINE void begin_both(const struct mpi_call *call, struct communicator *communicator,
-                              struct transfer *out, struct transfer *in)
+ALWAYS_INLINE void begin_both(const struct mpi_call *call, struct transfer *out, struct transfer *in)
 {
-    *out = to_destination(call, communicator);
-    *in = from_source(call, communicator);
+    address(call, CHANNEL_SENDS, out);
+    address(call, CHANNEL_RECEIVES, in);
     transfer_begin(out);
     transfer_begin(in);
 }
@@ -92,11 +103,11 @@ void trace_message(struct mpi_call *call)
         trace_persistent(call);
         return;
     }
-    struct communicator *communicator = call_communicator(call);
-    struct transfer out, in;
+    struct transfer out = {0};
+    struct transfer in = {0};
     uint64_t serial = world.request_serial;
     mpi_word status = has(call, STATUS) ? call_status(call) : 0;
-    begin_both(call, communicator, &out, &in);
+    begin_both(call, &out, &in);
     call_awaits(call, &in);
     call_awaits(call, &out);
     if (!call_perform(call))
@@ -106,16 +117,17 @@ void trace_message(struct mpi_call *call)
         transfer_withdraw(&in);
         return;
     }
-    if (!communicator)
-        begin_both(call, call_valid_communicator(call), &out, &in);
+    if (__builtin_expect(!out.channel && !in.channel, 0) && !call_communicator(call) &&
+        call_valid_communicator(call))
+        begin_both(call, &out, &in);
     call->bytes = out.bytes = sent_bytes(call);
     if (has(call, NEW_REQUEST)) {
         start_nonblocking(call, &out, &in);
         return;
     }
-    fact_add_send(call, &out, 0);
+    fact_add_send(call->scene, &out, 0);
     if (has_peer(call, SOURCE))
-        receive_complete(call, &in, status, serial, 0);
+        receive_complete(call->scene, &in, status, serial, 0);
     if (!has(call, DESTINATION))
         call->bytes = in.bytes;
 }
@@ -129,26 +141,27 @@ static void look_ahead(struct transfer *message)
 
 void trace_probe(struct mpi_call *call)
 {
-    struct transfer wanted =
-        call->goes_on ? (struct transfer){0} : from_source(call, call_communicator(call));
+    struct transfer wanted = {0};
+    if (!call->goes_on)
+        address(call, CHANNEL_RECEIVES, &wanted);
     mpi_word status = call_status(call);
     look_ahead(&wanted);
     call_awaits(call, &wanted);
     if (!call_succeeds(call))
         return;
-    struct communicator *communicator = call_valid_communicator(call);
     call->found_nothing = has(call, FLAG) && !int_result(call, FLAG);
-    if (call->found_nothing || !communicator || !has_peer(call, SOURCE))
+    struct communicator *communicator = call->found_nothing ? NULL : call_valid_communicator(call);
+    if (!communicator || !has_peer(call, SOURCE))
         return;
     struct arrival arrival = arrival_in(status);
     struct transfer found = {channel_for(communicator, CHANNEL_RECEIVES, arrival.source, arrival.tag), 0,
                              arrival.bytes, arrival.tag};
     if (has(call, NEW_MESSAGE)) {
         transfer_begin(&found);
-        receive_complete(call, &found, status, world.request_serial, 0);
+        receive_complete(call->scene, &found, status, world.request_serial, 0);
     } else if (found.channel) {
         look_ahead(&found);
-        fact_add(call, FACT_PROBE, &found, 0);
+        fact_add(call->scene, FACT_PROBE, &found, 0);
     }
 }
 
@@ -162,6 +175,11 @@ void trace_matched_receive(struct mpi_call *call)
     call->bytes = status ? arrival_in(status).bytes : 0;
     if (request) {
         request->receives = true;
-        request_start(call, request, true);
+        request_start(call->scene, request, true);
     }
 }
+
+#define AS_MESSAGE(name) DEFINE_COMMON(name, trace_message)
+#define AS_PROBE(name) DEFINE_COMMON(name, trace_probe)
+COMMON_MESSAGE_CALLS(AS_MESSAGE)
+COMMON_PROBE_CALLS(AS_PROBE)

@@ -32,6 +32,7 @@ static struct communicator *forget(struct handle *handle)
 {
     if (!handle)
         return NULL;
+    world.handle_changes++;
     if (handle->entry.key != abi.world)
         table_remove(&world.handles, &handle->entry);
     return handle->communicator;
@@ -50,7 +51,7 @@ void forget_freed_object(const struct mpi_call *call)
 void trace_destructor(struct mpi_call *call)
 {
     struct communicator *communicator = forget(freed_handle(call));
-    if (call->site->call == CALL_MPI_Comm_free)
+    if (call->scene->site->call == CALL_MPI_Comm_free)
         call_perform(call);
     else
         meeting_succeeds(call, &communicator);
@@ -65,7 +66,8 @@ static struct handle *file_of(const struct mpi_call *call)
 uint32_t name_of_mpi_file(const struct mpi_call *call)
 {
     if (has(call, PATH))
-        return argument(call, PATH) ? name_of_path(call->tracer, (const char *)argument(call, PATH)) : 0;
+        return argument(call, PATH) ? name_of_path(call->scene->tracer, (const char *)argument(call, PATH))
+                                    : 0;
     const struct handle *file = file_of(call);
     return file ? file->name : 0;
 }
@@ -83,7 +85,7 @@ void trace_file(struct mpi_call *call)
         return;
     if (has(call, NEW_FILE) && (file = handle_set(HANDLE_OF_FILE, *(const mpi_word *)argument(call, NEW_FILE),
                                                   communicator_copy(communicator, HANDLE_OF_FILE))))
-        file->name = call->site->detail;
+        file->name = call->scene->site->detail;
     call->bytes = has(call, COUNT) ? buffer_bytes(call, COUNT, TYPE) : 0;
     if (status && call->bytes > 0 && arrival_in(status).bytes < call->bytes)
         call->bytes = arrival_in(status).bytes;

@@ -5,11 +5,15 @@ struct request *request_add(mpi_word handle)
     static uint32_t last_id;
     struct request *request =
         world.requests.count < MOST_REQUESTS ? table_add(&world.requests, handle, 0, sizeof *request) : NULL;
-    if (request)
-        *request = (struct request){request->entry, request->id ? request->id : ++last_id,
-                                    .serial = ++world.request_serial};
-    else
+    if (!request) {
         world_note(RANK_LOST_CHANNELS);
+        return NULL;
+    }
+    request->id = request->id ? request->id : ++last_id;
+    request->is_persistent = request->is_active = request->receives = request->leads = false;
+    request->serial = ++world.request_serial;
+    request->out = request->in = (struct transfer){0};
+    request->sent_site = NULL;
     return request;
 }
 
@@ -36,24 +40,23 @@ static bool is_meeting(const struct transfer *transfer)
     return transfer->channel && transfer->channel == transfer->channel->communicator->meetings;
 }
 
-void request_start(const struct mpi_call *call, struct request *request, bool counts_arrival)
+void request_start(const struct scene *scene, struct request *request, bool counts_arrival)
 {
     request->is_active = true;
     request->is_cancelled = false;
-    request->site = call->end.counts && (counts_arrival || !request->receives) ? call->site : NULL;
+    request->site = scene->end.counts && (counts_arrival || !request->receives) ? scene->site : NULL;
     if (is_meeting(&request->out))
-        fact_add(call, request->leads ? FACT_LEAD : FACT_MEET,
+        fact_add(scene, request->leads ? FACT_LEAD : FACT_MEET,
                  &(struct transfer){request->out.channel, request->out.number}, request->id);
     else
-        request->sent_site = fact_add_send(call, &request->out, request->id);
+        request->sent_site = fact_add_send(scene, &request->out, request->id);
     if (request->in.number)
         list_as_posted(request);
     if (request->receives)
-        fact_add(call, FACT_POST, &(struct transfer){.bytes = counts_arrival}, request->id);
+        fact_add(scene, FACT_POST, &(struct transfer){.bytes = !counts_arrival}, request->id);
 }
 
-/* Receives match in the order of their posting, so one with a wildcard comes before those posted since. */
-static uint64_t number_wildcard(struct channel *channel, uint64_t serial)
+uint64_t number_wildcard(struct channel *channel, uint64_t serial)
 {
     uint64_t number = ++channel->record->begun;
     for (struct request *later = channel->newest_posted; later && later->serial > serial;
@@ -65,26 +68,7 @@ static uint64_t number_wildcard(struct channel *channel, uint64_t serial)
     return number;
 }
 
-void receive_complete(const struct mpi_call *call, struct transfer *message, mpi_word status, uint64_t serial,
-                      uint32_t request)
-{
-    struct arrival arrival = status ? arrival_in(status) : (struct arrival){-1, -1, 0};
-    message->bytes = arrival.bytes;
-    if (message->channel && message->channel->is_wild) {
-        message->tag = arrival.tag;
-        message->channel =
-            arrival.source < 0 || arrival.tag < 0
-                ? NULL
-                : channel_for(message->channel->communicator, CHANNEL_RECEIVES, arrival.source, arrival.tag);
-        message->number = message->channel ? number_wildcard(message->channel, serial) : 0;
-    }
-    if (message->channel)
-        message->channel->record->received++;
-    if (message->channel || request)
-        fact_add(call, FACT_RECEIVE, message, request);
-}
-
-static void take_back(const struct mpi_call *call, struct request *request)
+static void take_back(const struct scene *scene, struct request *request)
 {
     uint64_t number = request->in.number;
     for (struct request *later = number ? request->newer : NULL; later; later = later->newer) {
@@ -100,7 +84,7 @@ static void take_back(const struct mpi_call *call, struct request *request)
     }
     if (request->sent_site && request->site)
         request->site->bytes -= request->out.bytes;
-    fact_add(call, FACT_CANCEL, &request->out, request->id);
+    fact_add(scene, FACT_CANCEL, &request->out, request->id);
 }
 
 static bool was_cancelled(const struct request *request, mpi_word status)
@@ -111,20 +95,21 @@ static bool was_cancelled(const struct request *request, mpi_word status)
     return answer;
 }
 
-void request_complete(const struct mpi_call *call, struct request *request, mpi_word status)
+void request_complete(const struct scene *scene, struct request *request, mpi_word status)
 {
     if (!request->is_active)
         return;
     if (request->in.number)
         unlist(request);
     if (was_cancelled(request, status)) {
-        take_back(call, request);
+        take_back(scene, request);
     } else {
-        struct transfer message = request->in;
+        struct transfer message;
+        transfer_copy(&message, &request->in);
         if (request->out.channel)
-            fact_add(call, FACT_FINISH, &(struct transfer){0}, request->id);
+            fact_add(scene, FACT_FINISH, &(struct transfer){0}, request->id);
         if (request->receives)
-            receive_complete(call, &message, status, request->serial, request->id);
+            receive_complete(scene, &message, status, request->serial, request->id);
         if (request->receives && request->site)
             request->site->bytes += message.bytes;
     }
@@ -133,16 +118,16 @@ void request_complete(const struct mpi_call *call, struct request *request, mpi_
         table_remove(&world.requests, &request->entry);
 }
 
-void request_abandon(const struct mpi_call *call, struct request *request)
+void request_abandon(const struct scene *scene, struct request *request)
 {
     if (request->is_active && request->in.number)
         unlist(request);
     if (request->is_active && request->is_cancelled && request->receives) {
-        take_back(call, request);
+        take_back(scene, request);
     } else if (request->is_active) {
         if (request->in.number)
             request->in.channel->record->received++;
-        fact_add(call, FACT_ABANDON, &(struct transfer){0}, request->id);
+        fact_add(scene, FACT_ABANDON, &(struct transfer){0}, request->id);
     }
     table_remove(&world.requests, &request->entry);
 }

@@ -33,13 +33,32 @@ static inline struct request *request_find(mpi_word handle, uint64_t serial)
 }
 
 /* Its transfers have their numbers. `counts_arrival` if what it receives is the bytes of this call. */
-void request_start(const struct mpi_call *call, struct request *request, bool counts_arrival);
+void request_start(const struct scene *scene, struct request *request, bool counts_arrival);
 /* `status` is 0 if it is unknown. */
-void request_complete(const struct mpi_call *call, struct request *request, mpi_word status);
-void request_abandon(const struct mpi_call *call, struct request *request);
+void request_complete(const struct scene *scene, struct request *request, mpi_word status);
+void request_abandon(const struct scene *scene, struct request *request);
+
+/* Receives match in the order of their posting, so one with a wildcard comes before those posted since. */
+uint64_t number_wildcard(struct channel *channel, uint64_t serial);
 
 /* For a receive, with or without a request, that was posted when `serial` was the latest. */
-void receive_complete(const struct mpi_call *call, struct transfer *message, mpi_word status, uint64_t serial,
-                      uint32_t request);
+ALWAYS_INLINE void receive_complete(const struct scene *scene, struct transfer *message, mpi_word status,
+                                    uint64_t serial, uint32_t request)
+{
+    struct arrival arrival = status ? arrival_in(status) : (struct arrival){-1, -1, 0};
+    message->bytes = arrival.bytes;
+    if (message->channel && message->channel->is_wild) {
+        message->tag = arrival.tag;
+        message->channel =
+            arrival.source < 0 || arrival.tag < 0
+                ? NULL
+                : channel_for(message->channel->communicator, CHANNEL_RECEIVES, arrival.source, arrival.tag);
+        message->number = message->channel ? number_wildcard(message->channel, serial) : 0;
+    }
+    if (message->channel)
+        message->channel->record->received++;
+    if (message->channel || request)
+        fact_add(scene, FACT_RECEIVE, message, request);
+}
 
 #endif

@@ -19,7 +19,7 @@ struct route {
 };
 
 /* Of the names that mean the same to every caller. `valid_in` is one more than the loader's generation. */
-extern struct known_route {
+extern __attribute__((visibility("hidden"))) struct known_route {
     void *_Atomic function;
     _Atomic uint32_t valid_in;
 } known_routes[ENTRY_COUNT];

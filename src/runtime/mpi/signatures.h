@@ -17,16 +17,24 @@ enum role {
 
 struct signature {
     uint8_t family;
-    uint8_t length;
     bool has_large_counts;
-    bool is_poll;
+    uint8_t length;
     uint8_t positions[ROLE_COUNT]; /* from 1; 0 if it has no such parameter */
 };
 
-extern struct signature signatures[CALL_COUNT - FIRST_MPI_CALL];
+#define POSITIONS_PADDED(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                                    \
+    .length = (a > 0) + (b > 0) + (c > 0) + (d > 0) + (e > 0) + (f > 0) + (g > 0) + (h > 0) + (i > 0) + \
+              (j > 0) + (k > 0) + (l > 0) + (m > 0),                                                    \
+    .positions = {[a] = 1, [b] = 2, [c] = 3,  [d] = 4,  [e] = 5,  [f] = 6, [g] = 7,                     \
+                  [h] = 8, [i] = 9, [j] = 10, [k] = 11, [l] = 12, [m] = 13}
+#define SIGNATURE(name, family, has_large_counts, ...) \
+    {FAMILY_##family, has_large_counts, POSITIONS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)},
 
-/* Before the first is used. */
-void signatures_fill_in(void);
+/* Here in the header, so that the commonest calls are compiled with theirs as constants. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverride-init"
+static const struct signature signatures[] = {MPI_CALLS(SIGNATURE)};
+#pragma GCC diagnostic pop
 
 static inline const struct signature *signature_of(enum call call)
 {

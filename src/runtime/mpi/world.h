@@ -7,13 +7,25 @@
 #include "runtime/mpi/entries.h"
 #include "runtime/mpi/table.h"
 
-extern struct world {
+#define RECENT_CHANNELS 128
+
+/* By the arguments as the program gave them, which saves two searches. */
+struct recent_channel {
+    mpi_word comm;
+    uint64_t peer_and_tag;
+    struct channel *channel;
+    uint64_t handle_changes; /* when it was found */
+};
+
+extern __attribute__((visibility("hidden"))) struct world {
     bool has_threads; /* that call MPI at the same time; otherwise the lock is not needed */
     struct lock lock;
     uint64_t request_serial;
     struct table handles, channels, requests, communicators, lineages;
     mpi_word group;
     struct rank_record *record;
+    uint64_t handle_changes;
+    struct recent_channel recent_channels[2][RECENT_CHANNELS]; /* of sends, and of receives */
 } world;
 
 #define SPINS_FOR_WORLD 200

@@ -61,11 +61,13 @@ ALWAYS_INLINE uint8_t *event_put(uint8_t *out, uint64_t value)
 
 ALWAYS_INLINE uint8_t *event_room(struct event_log *log, struct span_stack *stack, struct moment now)
 {
-    if (!now.counts)
+    if (__builtin_expect(!now.counts, 0)) {
         log->limit = NULL;
-    if (!log->is_kept || !now.counts)
         return NULL;
-    return (uintptr_t)log->at < (uintptr_t)log->limit ? log->at : event_log_resume(log, stack);
+    }
+    if (__builtin_expect((uintptr_t)log->at < (uintptr_t)log->limit, 1))
+        return log->at ? log->at : (__builtin_unreachable(), NULL);
+    return log->is_kept ? event_log_resume(log, stack) : NULL;
 }
 
 /* Comes before the event's change to the stack. Unless it gives NULL, event_commit must follow. */

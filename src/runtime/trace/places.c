@@ -12,27 +12,6 @@
 /* With more stacks than this behind one call, the next end where they recur. */
 #define CROWD 32
 
-struct shortcut_key {
-    uintptr_t return_address;
-    uintptr_t body;
-    const struct place *outer;
-    uint32_t stack_used; /* equal keys make the checks lie within the stack; 0 if there are none */
-    uint32_t generation;
-};
-
-struct check {
-    uintptr_t offset; /* from the hook's frame */
-    uintptr_t return_address;
-};
-
-struct shortcut {
-    const struct shortcut *next;
-    struct shortcut_key key;
-    const struct place *place;
-    size_t check_count;
-    struct check checks[];
-};
-
 struct search {
     struct tracer *tracer;
     struct caller caller;
@@ -154,26 +133,45 @@ static inline bool shortcut_fits(const struct shortcut *shortcut, const struct s
     if (own->return_address != key->return_address || own->stack_used != key->stack_used ||
         own->body != key->body || own->outer != key->outer || own->generation != key->generation)
         return false;
-    for (const struct check *check = shortcut->checks; check < shortcut->checks + shortcut->check_count;
-         check++)
-        if (*(const uintptr_t *)(frame + check->offset) != check->return_address)
-            return false;
-    return true;
+    return shortcut_matches_stack(shortcut, frame);
+}
+
+ALWAYS_INLINE struct shortcut_key key_of(const struct tracer *tracer, struct caller caller,
+                                         enum place_depth depth, uintptr_t body, const struct place *outer)
+{
+    uintptr_t stack_used = tracer->own_stack.high - caller.frame;
+    bool unwinds =
+        depth > PLACE_OF_CALLER && range_holds(tracer->own_stack, caller.frame) && stack_used <= UINT32_MAX;
+    return (struct shortcut_key){caller.return_address, body, outer, unwinds ? (uint32_t)stack_used : 0,
+                                 atomic_load_explicit(&loader_generation, memory_order_relaxed)};
+}
+
+ALWAYS_INLINE const struct shortcut *find_shortcut(const struct shortcut_key *key, uintptr_t frame,
+                                                   unsigned *tried)
+{
+    const struct shortcut *shortcut = atomic_load_explicit(bucket_of(key), memory_order_acquire);
+    for (*tried = 0; shortcut && *tried < LONGEST_SEARCH; shortcut = shortcut->next, ++*tried)
+        if (shortcut_fits(shortcut, key, frame))
+            return shortcut;
+    return NULL;
+}
+
+const struct shortcut *place_shortcut(const struct tracer *tracer, struct caller caller,
+                                      enum place_depth depth, const struct place *outer)
+{
+    struct shortcut_key key = key_of(tracer, caller, depth, 0, outer);
+    unsigned tried;
+    return find_shortcut(&key, caller.frame, &tried);
 }
 
 const struct place *place_of(struct tracer *tracer, struct caller caller, enum place_depth depth,
                              uintptr_t body, const struct place *outer)
 {
-    uintptr_t stack_used = tracer->own_stack.high - caller.frame;
-    bool unwinds =
-        depth > PLACE_OF_CALLER && range_holds(tracer->own_stack, caller.frame) && stack_used <= UINT32_MAX;
-    struct shortcut_key key = {caller.return_address, body, outer, unwinds ? (uint32_t)stack_used : 0,
-                               atomic_load_explicit(&loader_generation, memory_order_relaxed)};
-    const struct shortcut *shortcut = atomic_load_explicit(bucket_of(&key), memory_order_acquire);
-    unsigned tried = 0;
-    for (; shortcut && tried < LONGEST_SEARCH; shortcut = shortcut->next, tried++)
-        if (shortcut_fits(shortcut, &key, caller.frame))
-            return shortcut->place;
+    struct shortcut_key key = key_of(tracer, caller, depth, body, outer);
+    unsigned tried;
+    const struct shortcut *shortcut = find_shortcut(&key, caller.frame, &tried);
+    if (shortcut)
+        return shortcut->place;
     struct search search = {tracer, caller, key, depth, tried >= CROWD, NULL};
     tracer_call_aside(tracer, search_slowly, &search);
     return search.found;

@@ -22,9 +22,42 @@ struct place {
     uint64_t frames[];
 };
 
+struct shortcut_key {
+    uintptr_t return_address;
+    uintptr_t body;
+    const struct place *outer;
+    uint32_t stack_used; /* equal keys make the checks lie within the stack; 0 if there are none */
+    uint32_t generation;
+};
+
+struct check {
+    uintptr_t offset; /* from the hook's frame */
+    uintptr_t return_address;
+};
+
+struct shortcut {
+    const struct shortcut *next;
+    struct shortcut_key key;
+    const struct place *place;
+    size_t check_count;
+    struct check checks[];
+};
+
+static inline bool shortcut_matches_stack(const struct shortcut *shortcut, uintptr_t frame)
+{
+    for (const struct check *check = shortcut->checks; check < shortcut->checks + shortcut->check_count;
+         check++)
+        if (*(const uintptr_t *)(frame + check->offset) != check->return_address)
+            return false;
+    return true;
+}
+
 /* `body` is the address of an outlined function, or 0. NULL when there is no room for more places. */
 const struct place *place_of(struct tracer *tracer, struct caller caller, enum place_depth depth,
                              uintptr_t body, const struct place *outer);
+/* What place_of would go by; NULL if it would have to unwind. */
+const struct shortcut *place_shortcut(const struct tracer *tracer, struct caller caller,
+                                      enum place_depth depth, const struct place *outer);
 
 static inline uint32_t place_id(const struct place *place)
 {

@@ -60,7 +60,7 @@ static struct span reopen(struct tracer *tracer, struct site_record *site)
     struct span_notes *notes = &tracer->notes[depth];
     *notes = (struct span_notes){
         .site = site, .context = depth ? notes[-1].context : NULL, .serial = ++tracer->serial};
-    ledger_enter(stack, site, site->call, (struct moment){stack->last_switch, true}, 0, 0);
+    ledger_enter(stack, site, CALL_MPI_Test, (struct moment){stack->last_switch, true}, 0, 0);
     return (struct span){depth + 1, notes->serial};
 }
 

@@ -140,6 +140,17 @@ bool tracer_grow_stack(struct tracer *tracer)
     return block != NULL;
 }
 
+bool tracer_add_awaiting(struct tracer *tracer)
+{
+    static const struct awaiting_record nothing;
+    memset(tracer->recent_sites, 0, sizeof tracer->recent_sites);
+    uint64_t mask = mask_block_all();
+    tracer->awaiting =
+        store_add_live_record(BLOCK_AWAITING, tracer->setup.thread, &nothing, sizeof nothing, "");
+    mask_restore(mask);
+    return tracer->awaiting != NULL;
+}
+
 bool tracer_make_room(struct tracer *tracer, uint32_t depth)
 {
     if (depth > MAX_OPEN_SPANS) {
@@ -178,15 +189,7 @@ void span_leave(struct tracer *tracer, struct span span, struct moment now, uint
         if (notes->contenders)
             contenders_leave(notes->contenders);
         notes->contenders = NULL;
-        if (own_outcome > 1 && now.counts)
-            notes->site->bytes += own_outcome / 2;
-        if (notes->is_failed_poll) {
-            event_owe_leave(&tracer->events, now);
-            tracer->awaiting->polled_until = now.ticks;
-        } else {
-            event_add(&tracer->events, tracer->stack, EVENT_LEAVE, own_outcome, now);
-        }
-        ledger_leave(tracer->stack, notes->site, notes->site->call, now);
+        span_pop(tracer, notes->site->call, now, own_outcome);
     }
     tracer_keep_clock_read(now);
 }

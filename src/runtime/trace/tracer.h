@@ -57,6 +57,16 @@ struct poll_run {
     } reading;
 };
 
+#define RECENT_SITES 64
+
+/* Saves a call that repeats its two searches. */
+struct recent_site {
+    uintptr_t frame;
+    enum call call;
+    const struct shortcut *shortcut;
+    struct site_record *site;
+};
+
 struct tracer_setup {
     struct unwinder *unwinder;
     struct stack *scratch;
@@ -88,6 +98,7 @@ struct tracer {
     void *stack_copy;
     uint64_t unrecorded[sizeof(struct span_stack) / sizeof(uint64_t)];
     struct site_table sites;
+    struct recent_site recent_sites[RECENT_SITES]; /* of MPI calls, from the first on */
     ucontext_t context;
     struct span_notes notes[MAX_OPEN_SPANS];
 };
@@ -104,6 +115,8 @@ void tracer_call_aside(struct tracer *tracer, void (*function)(void *), void *ar
 
 /* Also puts the stack in the file, which events need. */
 bool tracer_grow_stack(struct tracer *tracer);
+/* For its first call of MPI. */
+bool tracer_add_awaiting(struct tracer *tracer);
 /* Whether a signal handler has jumped out of the code that holds the claim. */
 bool tracer_claim_is_stale(const struct tracer *tracer, uintptr_t frame);
 bool tracer_may_claim_oddly(struct tracer *tracer, uintptr_t frame);
@@ -206,6 +219,21 @@ static inline void tracer_keep_clock_read(struct moment now)
 {
     if (now.ticks > atomic_load_explicit(&trace_clock.reading_due, memory_order_relaxed) && now.counts)
         tracer_take_clock_reading();
+}
+
+/* Leaves the innermost span, whose call this is. */
+ALWAYS_INLINE void span_pop(struct tracer *tracer, enum call call, struct moment now, uint64_t outcome)
+{
+    struct span_notes *notes = &tracer->notes[tracer->stack->depth - 1];
+    if (now.counts)
+        notes->site->bytes += outcome / 2;
+    if (notes->is_failed_poll) {
+        event_owe_leave(&tracer->events, now);
+        tracer->awaiting->polled_until = now.ticks;
+    } else {
+        event_add(&tracer->events, tracer->stack, EVENT_LEAVE, outcome, now);
+    }
+    ledger_leave(tracer->stack, notes->site, call, now);
 }
 
 /* `site` may be NULL, which like a lack of room gives no span. */

@@ -1,0 +1,132 @@
+/* The span round every traced call. */
+#ifndef LOCKSTEP_RUNTIME_MPI_SPANS_H
+#define LOCKSTEP_RUNTIME_MPI_SPANS_H
+
+#include "runtime/mpi/objects.h"
+#include "runtime/trace/places.h"
+#include "runtime/trace/polls.h"
+
+/* The ledger treats them all alike, and a constant leaves little of its code. */
+#define ANY_MPI_CALL CALL_MPI_Send
+
+/* The second poll of a run shows that the thread is waiting. */
+static inline void tell_awaited(struct tracer *tracer, struct moment now)
+{
+    struct event_log *log = &tracer->events;
+    uint8_t *out =
+        log->polls[0].folded == 1 && log->polls[1].site == 0 ? event_room(log, tracer->stack, now) : NULL;
+    if (out)
+        event_commit(log, event_put_pair(out, FACT_AWAIT,
+                                         tracer->awaiting->count ? tracer->awaiting->items[0].channel : 0,
+                                         tracer->awaiting->count));
+}
+
+ALWAYS_INLINE struct site_record *site_of_call(const struct mpi_call *call, enum call id,
+                                               struct caller caller)
+{
+    struct tracer *tracer = call->scene->tracer;
+    const struct place *outer = tracer->stack->depth ? tracer_top_notes(tracer)->context : NULL;
+    if (signature_of(id)->family >= FAMILY_FILE)
+        return site_for(&tracer->sites, id, place_id(place_of(tracer, caller, PLACE_SHALLOW, 0, outer)),
+                        name_of_mpi_file(call));
+    struct recent_site *recent =
+        &tracer->recent_sites[((caller.return_address ^ caller.frame >> 2) >> 3) % RECENT_SITES];
+    const struct shortcut *shortcut = recent->shortcut;
+    if (__builtin_expect(recent->frame == caller.frame && recent->call == id &&
+                             shortcut->key.return_address == caller.return_address &&
+                             shortcut->key.outer == outer && shortcut->key.generation == loader_generation &&
+                             shortcut_matches_stack(shortcut, caller.frame),
+                         1))
+        return recent->site;
+    shortcut = place_shortcut(tracer, caller, PLACE_SHALLOW, outer);
+    const struct place *place =
+        shortcut ? shortcut->place : place_of(tracer, caller, PLACE_SHALLOW, 0, outer);
+    *recent = (struct recent_site){shortcut ? caller.frame : 0, id, shortcut,
+                                   site_for(&tracer->sites, id, place_id(place), 0)};
+    return recent->site;
+}
+
+ALWAYS_INLINE struct span call_enter(struct mpi_call *call, enum call id, struct caller caller)
+{
+    struct tracer *tracer = call->scene->tracer;
+    struct moment now = tracer_now(tracer);
+    if (__builtin_expect(!tracer->awaiting, 0) && !tracer_add_awaiting(tracer))
+        return NO_SPAN;
+    call->scene->site = site_of_call(call, id, caller);
+    if (!call->scene->site)
+        return NO_SPAN;
+    struct span span = is_poll(call) ? polls_go_on(tracer, call->scene->site, now) : NO_SPAN;
+    struct awaiting_record *awaiting = tracer->awaiting;
+    call->goes_on = span.depth != 0;
+    if (call->goes_on) {
+        tell_awaited(tracer, now);
+    } else {
+        awaiting->count = 0;
+        awaiting->since = now.ticks;
+        awaiting->polled_until = 0;
+        awaiting->site = call->scene->site->id;
+        span = span_push(tracer, call->scene->site, ANY_MPI_CALL, now, EVENT_ENTER, 0, 0);
+    }
+    if (span.depth)
+        tracer->notes[span.depth - 1].caller = caller;
+    return span;
+}
+
+ALWAYS_INLINE void call_leave(struct mpi_call *call, struct span span)
+{
+    struct tracer *tracer = call->scene->tracer;
+    uint64_t outcome = 2 * call->bytes + (call->result != 0);
+    if (__builtin_expect(span.depth != tracer->stack->depth || !span_is_open(tracer, span), 0)) {
+        span_leave(tracer, span, call->scene->end, outcome);
+        return;
+    }
+    if (call->found_nothing) {
+        polls_note_failure(tracer);
+    } else if (call->goes_on) {
+        event_log_tell_polls(&tracer->events, tracer->stack, call->scene->end);
+        tracer->awaiting->polled_until = 0;
+    }
+    span_pop(tracer, ANY_MPI_CALL, call->scene->end, outcome);
+    tracer_keep_clock_read(call->scene->end);
+}
+
+/* It takes over the claim. Without a span the call is not made, and is left to the entry. */
+ALWAYS_INLINE struct dispatched call_trace(enum call id, family_function *family, struct tracer *tracer,
+                                           mpi_word *arguments, void *function, uintptr_t frame)
+{
+    struct scene scene = {tracer};
+    struct mpi_call call = {signature_of(id), arguments, function, frame, &scene};
+    world_lock();
+    struct span span = call_enter(&call, id, (struct caller){*arch_return_slot(frame), frame});
+    if (__builtin_expect(span.depth != 0, 1))
+        family(&call);
+    else
+        world_note(RANK_MISSED_CALLS);
+    if (span.depth && scene.tracer)
+        call_leave(&call, span);
+    if (scene.tracer) {
+        world_unlock();
+        tracer_unclaim(scene.tracer);
+    }
+    return (struct dispatched){(mpi_word)call.result, span.depth ? NULL : function};
+}
+
+/* These calls come by the million, so each has a copy of its family's code in which its signature is
+ * constant. */
+#define COMMON_MESSAGE_CALLS(X) X(Send) X(Recv) X(Isend) X(Irecv) X(Sendrecv)
+#define COMMON_PROBE_CALLS(X) X(Iprobe)
+#define COMMON_COMPLETION_CALLS(X) X(Wait) X(Waitall) X(Test) X(Testany)
+#define COMMON_CALLS(X) COMMON_MESSAGE_CALLS(X) COMMON_PROBE_CALLS(X) COMMON_COMPLETION_CALLS(X)
+
+#define DECLARE_COMMON(name)                                                                   \
+    struct dispatched trace_##name(struct tracer *tracer, mpi_word *arguments, void *function, \
+                                   uintptr_t frame)
+#define DEFINE_COMMON(name, family)                                                     \
+    __attribute__((flatten)) DECLARE_COMMON(name)                                       \
+    {                                                                                   \
+        return call_trace(CALL_MPI_##name, family, tracer, arguments, function, frame); \
+    }
+#define COMMON_PROTOTYPE(name) DECLARE_COMMON(name);
+COMMON_CALLS(COMMON_PROTOTYPE)
+
+#endif
