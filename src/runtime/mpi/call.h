@@ -23,7 +23,8 @@ struct mpi_call {
     uintptr_t frame;
     struct scene *scene;
     int result;
-    bool goes_on;       /* with a run of polls, which has said what it awaits */
+    bool goes_on; /* with a run of polls, which has said what it awaits */
+    bool is_untimed;
     bool found_nothing; /* of a poll */
     uint64_t bytes;
 };
@@ -107,7 +108,8 @@ ALWAYS_INLINE bool call_perform(struct mpi_call *call)
     call->scene->tracer = registry->mpi_code ? tracer_claim_plainly(call->frame) : NULL;
     if (!call->scene->tracer)
         return false;
-    call->scene->end = tracer_now(call->scene->tracer);
+    call->scene->end = call->is_untimed ? (struct moment){call->scene->tracer->stack->last_switch, true}
+                                        : tracer_now(call->scene->tracer);
     world_lock();
     return true;
 }

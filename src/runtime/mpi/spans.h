@@ -49,13 +49,21 @@ ALWAYS_INLINE struct site_record *site_of_call(const struct mpi_call *call, enum
 ALWAYS_INLINE struct span call_enter(struct mpi_call *call, enum call id, struct caller caller)
 {
     struct tracer *tracer = call->scene->tracer;
-    struct moment now = tracer_now(tracer);
+    bool may_be_untimed = has(call, FLAG) && tracer->polls.untimed < tracer->polls.credit;
+    struct moment now = may_be_untimed ? (struct moment){0} : tracer_now(tracer);
     if (__builtin_expect(!tracer->awaiting, 0) && !tracer_add_awaiting(tracer))
         return NO_SPAN;
     call->scene->site = site_of_call(call, id, caller);
     if (!call->scene->site)
         return NO_SPAN;
-    struct span span = is_poll(call) ? polls_go_on(tracer, call->scene->site, now) : NO_SPAN;
+    struct span span = may_be_untimed ? polls_go_on_untimed(tracer, call->scene->site) : NO_SPAN;
+    if (span.depth) {
+        call->goes_on = call->is_untimed = true;
+        tracer->notes[span.depth - 1].caller = caller;
+        return span;
+    }
+    now = may_be_untimed ? tracer_now(tracer) : now;
+    span = is_poll(call) ? polls_go_on(tracer, call->scene->site, now) : NO_SPAN;
     struct awaiting_record *awaiting = tracer->awaiting;
     call->goes_on = span.depth != 0;
     if (call->goes_on) {
@@ -76,6 +84,8 @@ ALWAYS_INLINE void call_leave(struct mpi_call *call, struct span span)
 {
     struct tracer *tracer = call->scene->tracer;
     uint64_t outcome = 2 * call->bytes + (call->result != 0);
+    if (call->is_untimed && (!call->found_nothing || tracer->polls.was_sampled))
+        call->scene->end = polls_catch_up(tracer);
     if (__builtin_expect(span.depth != tracer->stack->depth || !span_is_open(tracer, span), 0)) {
         span_leave(tracer, span, call->scene->end, outcome);
         return;

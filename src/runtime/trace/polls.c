@@ -7,11 +7,13 @@
 #define GAP_BESIDE_SLEEP 4096 /* the caches are cold then */
 #define GAP_OF_INTERRUPT 8192
 #define SPINNING_FOR_SURE 32768
+#define SPINNING_PER_INTERRUPTED 16
+#define LONGEST_UNSAMPLED (1 << 20)
 
-static bool follows_failure(const struct tracer *tracer)
-{
-    return tracer->polls.site && tracer->polls.serial == tracer->serial;
-}
+/* A run that ends between two readings loses at most this part of its time. */
+#define POLLS_FOR_A_CREDIT 16
+#define MOST_CREDIT 128
+#define DOUBT_TOLERATED 32
 
 static void take_reading(struct poll_run *run, uint64_t ticks)
 {
@@ -30,45 +32,63 @@ static bool lacked_core(struct poll_run *run, uint64_t gap, uint64_t ticks)
 }
 
 /* A loop that has only spun for long has not begun to work: it was interrupted, or lost its core. */
-static bool is_no_work(struct poll_run *run, uint64_t last_end, uint64_t ticks)
+static bool is_no_work(struct poll_run *run, uint64_t last_end, uint64_t gap, uint64_t ticks)
 {
-    uint64_t gap = ticks - last_end;
-    bool has_spun = last_end - run->tight_since >= SPINNING_FOR_SURE;
+    if (last_end > run->tight_since + LONGEST_UNSAMPLED)
+        run->tight_since = last_end - LONGEST_UNSAMPLED;
+    bool has_spun = last_end >= run->tight_since + SPINNING_FOR_SURE;
     if (has_spun && run->reading.ticks == 0 && gap <= TIGHT_GAP)
         take_reading(run, ticks);
     if (gap <= (run->sleeps ? GAP_BESIDE_SLEEP : TIGHT_GAP))
         return true;
-    run->tight_since = ticks;
-    return has_spun && (gap <= GAP_OF_INTERRUPT || (run->reading.ticks && lacked_core(run, gap, ticks)));
+    if (gap > GAP_OF_INTERRUPT)
+        return run->reading.ticks && lacked_core(run, gap, ticks);
+    /* Interrupts come in bursts, and take a small part of the time. */
+    run->tight_since += SPINNING_PER_INTERRUPTED * gap;
+    return has_spun;
 }
 
-static struct poll_tally *tally_of(struct event_log *log, uint32_t site)
+/* What the untimed polls took at the run's own pace, and as much again. */
+static uint64_t allowance(const struct tracer *tracer)
 {
-    for (struct poll_tally *tally = log->polls; tally < log->polls + MOST_POLLED_SITES; tally++)
-        if (tally->site == site || tally->site == 0)
-            return tally;
-    return NULL;
+    const struct poll_run *run = &tracer->polls;
+    return run->untimed ? 2 * run->untimed *
+                              ticks_between(tracer->awaiting->since, tracer->stack->last_switch) / run->count
+                        : 0;
 }
 
-/* It starts where the last poll ended, and has no event. */
-static struct span reopen(struct tracer *tracer, struct site_record *site)
+/* Past a sample's period it is known whether the time went inside a poll or between two. */
+static void settle_untimed(struct tracer *tracer, uint64_t ticks, bool is_explained)
 {
-    struct span_stack *stack = tracer->stack;
-    uint32_t depth = stack->depth;
-    if (depth >= tracer->capacity || !event_take_leave_back(&tracer->events))
-        return NO_SPAN;
-    struct span_notes *notes = &tracer->notes[depth];
-    *notes = (struct span_notes){
-        .site = site, .context = depth ? notes[-1].context : NULL, .serial = ++tracer->serial};
-    ledger_enter(stack, site, CALL_MPI_Test, (struct moment){stack->last_switch, true}, 0, 0);
-    return (struct span){depth + 1, notes->serial};
+    struct poll_run *run = &tracer->polls;
+    uint64_t passed = ticks - tracer->stack->last_switch;
+    uint64_t excess = ticks_between(allowance(tracer), passed);
+    if (run->untimed && !is_explained && excess > GAP_OF_INTERRUPT)
+        tracer->poll_doubt += (int64_t)(excess < LONGEST_UNSAMPLED ? excess : LONGEST_UNSAMPLED);
+    if (tracer->poll_doubt > -LONGEST_UNSAMPLED)
+        tracer->poll_doubt -= (int64_t)((passed - (is_explained ? 0 : excess)) / DOUBT_TOLERATED);
+    run->count += run->untimed;
+    run->untimed = 0;
+    run->was_sampled = false;
 }
 
-/* An outer span may have ended since the last poll. */
-static bool can_go_on(const struct tracer *tracer, struct moment now)
+/* It varies, so that sites which take turns are timed alike. */
+static void grant_credit(struct tracer *tracer)
 {
-    return now.counts && follows_failure(tracer) &&
-           tracer->awaiting->polled_until == tracer->stack->last_switch;
+    struct poll_run *run = &tracer->polls;
+    uint64_t credit = run->sleeps || tracer->poll_doubt > 0 ? 0 : run->count / POLLS_FOR_A_CREDIT;
+    run->credit = (uint32_t)(credit < MOST_CREDIT ? credit : MOST_CREDIT - hash_mix(0, run->count) % 8);
+}
+
+struct moment polls_catch_up(struct tracer *tracer)
+{
+    struct moment now = tracer_now(tracer);
+    uint64_t last_end = tracer->stack->last_switch;
+    settle_untimed(tracer, now.ticks,
+                   is_no_work(&tracer->polls, last_end,
+                              ticks_between(last_end + allowance(tracer), now.ticks), now.ticks));
+    grant_credit(tracer);
+    return now;
 }
 
 struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct moment now)
@@ -76,16 +96,24 @@ struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct 
     struct poll_run *run = &tracer->polls;
     struct event_log *log = &tracer->events;
     uint64_t last_end = tracer->stack->last_switch;
-    struct poll_tally *tally = can_go_on(tracer, now) ? tally_of(log, site->id) : NULL;
-    struct span span = tally && is_no_work(run, last_end, now.ticks) ? reopen(tracer, site) : NO_SPAN;
+    bool follows = now.counts && polls_follow_failure(tracer);
+    struct poll_tally *tally = follows ? polls_tally(log, site->id) : NULL;
+    bool goes_on =
+        tally && is_no_work(run, last_end, ticks_between(last_end + allowance(tracer), now.ticks), now.ticks);
+    if (follows)
+        settle_untimed(tracer, now.ticks, goes_on);
+    struct span span = goes_on ? polls_reopen(tracer, site) : NO_SPAN;
     if (span.depth) {
         *tally = (struct poll_tally){site->id, tally->folded + 1};
+        run->count++;
+        grant_credit(tracer);
         return span;
     }
     if (log->limit == OWES_LEAVE)
         event_log_resume(log, tracer->stack);
     *run = (struct poll_run){.sleeps = run->site == site && run->sleep_serial == tracer->serial &&
                                        now.ticks - last_end <= GAP_BESIDE_SLEEP,
+                             .count = 1,
                              .tight_since = now.ticks};
     for (unsigned i = 0; i < MOST_POLLED_SITES; i++)
         log->polls[i] = (struct poll_tally){0};
@@ -95,12 +123,12 @@ struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct 
 struct span polls_take_in_sleep(struct tracer *tracer, struct caller caller)
 {
     struct poll_run *run = &tracer->polls;
-    if (!follows_failure(tracer))
+    if (!polls_follow_failure(tracer))
         return NO_SPAN;
     struct moment now = tracer_now(tracer);
-    if (!can_go_on(tracer, now) || now.ticks - tracer->stack->last_switch > GAP_BESIDE_SLEEP)
+    if (!now.counts || now.ticks - tracer->stack->last_switch > GAP_BESIDE_SLEEP)
         return NO_SPAN;
-    struct span span = run->sleeps ? reopen(tracer, run->site) : NO_SPAN;
+    struct span span = run->sleeps ? polls_reopen(tracer, run->site) : NO_SPAN;
     run->sleep_serial = span.depth ? 0 : tracer->serial + 1;
     if (span.depth) {
         ledger_top(tracer->stack)->flags |= SPAN_RESUMED;

@@ -14,6 +14,7 @@ struct sample_state sample_state_of(struct tracer *tracer, uintptr_t stack_point
                                                     [WAIT_IDLE] = MARKER_IDLE};
     if (tracer != current_tracer || !registry->enabled)
         return (struct sample_state){0};
+    tracer->polls.was_sampled = true;
     if (stack_pointer && !tracer->claim.frame)
         tracer_close_abandoned(tracer, stack_pointer);
     if (!tracer_is_waiting(tracer))

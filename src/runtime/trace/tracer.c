@@ -40,6 +40,7 @@ void tracer_begin(struct tracer *tracer, struct tracer_setup setup)
     tracer->membership = NO_SPAN;
     tracer->idle_site = NULL;
     tracer->polls = (struct poll_run){0};
+    tracer->poll_doubt = 0;
     tracer->awaiting = NULL;
     tracer->teams = tracer->epoch == epoch ? tracer->teams : NULL;
     tracer->epoch = epoch;

@@ -51,6 +51,10 @@ struct poll_run {
     uint32_t serial;          /* of its span */
     uint32_t sleep_serial;    /* of a sleep that came straight after it */
     bool sleeps;
+    volatile bool was_sampled; /* since the clock was last read */
+    uint32_t untimed;          /* polls since then */
+    uint32_t credit;           /* how many of those there may be */
+    uint64_t count;
     uint64_t tight_since;
     struct {
         uint64_t ticks, wall_ns, cpu_ns;
@@ -93,6 +97,7 @@ struct tracer {
     uint32_t epoch;               /* of its teams, which pass from one thread to the next */
     bool forks_in_claim;
     struct poll_run polls;
+    int64_t poll_doubt; /* ticks that untimed polls may have put in the wrong place, less what is tolerated */
     struct awaiting_record *awaiting;
     struct address_range mpi_scratch;
     void *stack_copy;
