@@ -4,8 +4,8 @@
 
 #include "elf/program.h"
 #include "job/launchers.h"
+#include "kernel/text.h"
 #include "runtime/base/clocks.h"
-#include "runtime/base/text.h"
 #include "runtime/hooks/next.h"
 #include "runtime/process/actions.h"
 #include "runtime/process/held_signals.h"

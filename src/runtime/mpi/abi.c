@@ -1,6 +1,6 @@
 #include "runtime/mpi/abi.h"
 
-#include "runtime/base/text.h"
+#include "kernel/text.h"
 #include "runtime/unwind/exports.h"
 
 #define LONGEST_VERSION 8192

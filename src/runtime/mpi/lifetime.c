@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "job/identity.h"
+#include "kernel/text.h"
 #include "runtime/base/mask.h"
-#include "runtime/base/text.h"
 #include "runtime/mpi/meetings.h"
 #include "runtime/record/store.h"
 

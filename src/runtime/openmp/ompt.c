@@ -1,7 +1,7 @@
 /* Lockstep as an OMPT tool, for LLVM's and Intel's libomp. */
 #include "runtime/openmp/ompt.h"
 
-#include "runtime/base/text.h"
+#include "kernel/text.h"
 #include "runtime/hooks/next.h"
 #include "runtime/openmp/exclusion.h"
 #include "runtime/openmp/library.h"

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "elf/program.h"
+#include "kernel/text.h"
 #include "runtime/base/mask.h"
-#include "runtime/base/text.h"
 #include "runtime/process/lifecycle.h"
 
 #define PRELOAD "LD_PRELOAD"

@@ -8,9 +8,9 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
+#include "kernel/text.h"
 #include "runtime/base/clocks.h"
 #include "runtime/base/descriptors.h"
-#include "runtime/base/text.h"
 #include "runtime/process/actions.h"
 #include "runtime/process/held_signals.h"
 #include "runtime/process/launcher.h"

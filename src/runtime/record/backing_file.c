@@ -7,10 +7,10 @@
 #include <sys/statfs.h>
 
 #include "format/records.h"
+#include "kernel/text.h"
 #include "runtime/base/clocks.h"
 #include "runtime/base/descriptors.h"
 #include "runtime/base/memory.h"
-#include "runtime/base/text.h"
 
 #define FIRST_GROWTH ((uint64_t)8 << 10)
 #define LARGEST_GROWTH ((uint64_t)4 << 20)

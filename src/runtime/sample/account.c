@@ -3,9 +3,9 @@
 #include <sys/prctl.h>
 
 #include "kernel/syscall.h"
+#include "kernel/text.h"
 #include "runtime/base/clocks.h"
 #include "runtime/base/descriptors.h"
-#include "runtime/base/text.h"
 
 #define LOG_EVERY_NS (48 * NS_PER_MS)
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "runtime/base/text.h"
+#include "kernel/text.h"
 #include "runtime/record/store.h"
 
 #define LONGEST_USERS_NAME 255

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "kernel/text.h"
 #include "runtime/base/clocks.h"
 #include "runtime/base/lock.h"
-#include "runtime/base/text.h"
 #include "runtime/record/store.h"
 
 #define TABLE_SIZE 8192
