@@ -4,6 +4,7 @@ file(
   sources
   CONFIGURE_DEPENDS
   analysis/*.c
+  clocks/*.c
   elf/*.c
   experiment/*.c
   job/*.c
