@@ -6,40 +6,13 @@
 #include "experiment/directory.h"
 #include "experiment/roster.h"
 #include "model/cores.h"
+#include "model/domains.h"
 #include "model/endings.h"
 #include "model/image.h"
 #include "model/worlds.h"
 #include "util/clock.h"
 #include "util/progress.h"
 #include "util/text.h"
-
-#define TIME_MASK (((uint64_t)1 << 61) - 1)
-
-/* Enough of a process file to put it in order. */
-struct image_head {
-    const char *path;
-    struct process_record process;
-    int64_t start_ns;
-};
-
-typedef ARRAY(struct image_head) head_array;
-
-static bool on_first_host(const struct manifest *manifest, const struct process_record *process)
-{
-    return manifest->host && strcmp(manifest->host, process->host) == 0;
-}
-
-static int64_t start_in_run(const struct manifest *manifest, const struct process_record *process)
-{
-    if (process->pid == 0)
-        return 0;
-    int64_t steady_ns = (int64_t)(process->start_ns & TIME_MASK) - manifest->start_ns;
-    /* A time namespace can give a process of the same host another monotonic clock. */
-    bool fits = steady_ns >= 0 && (!manifest_has_end(manifest) || steady_ns <= manifest->wall_ns);
-    return on_first_host(manifest, process) && fits
-               ? steady_ns
-               : later(0, (int64_t)(process->start_realtime_ns & TIME_MASK) - manifest->start_realtime_ns);
-}
 
 static int compare_processes(const struct image_head *a, const struct image_head *b)
 {
@@ -55,6 +28,16 @@ static int compare_heads(const void *left, const void *right)
     const struct image_head *b = right;
     int processes = compare_processes(a, b);
     return processes ? processes : ORDER(a->process.start_ns, b->process.start_ns);
+}
+
+static struct image_head head_of(const struct process_file *file, const char *path)
+{
+    bool has_ended = file->status.state != PROCESS_RUNNING;
+    struct image_head head = {path, file->process,
+                              has_ended ? (int64_t)(file->status.end_ns & TIME_MASK) : -1};
+    ARRAY_EACH (block, file->blocks)
+        head.is_rank |= block->header.kind == BLOCK_RANK && file->process.pid != 0;
+    return head;
 }
 
 static bool read_heads(struct reading *reading, struct manifest *manifest, head_array *heads,
@@ -73,7 +56,7 @@ static bool read_heads(struct reading *reading, struct manifest *manifest, head_
             profile_warn(reading->profile, format_text("%s; that process is left out", error->message));
             reading->damaged_records++;
         } else if (result == FILE_OPENED) {
-            ARRAY_PUSH(*heads, (struct image_head){path, file.process, 0});
+            ARRAY_PUSH(*heads, head_of(&file, path));
             if (file.process.pid != 0)
                 first_realtime_ns =
                     earlier(first_realtime_ns, (int64_t)(file.process.start_realtime_ns & TIME_MASK));
@@ -83,17 +66,18 @@ static bool read_heads(struct reading *reading, struct manifest *manifest, head_
     text_array_free(&paths);
     if (!manifest->host && first_realtime_ns < INT64_MAX)
         manifest->start_realtime_ns = first_realtime_ns;
-    ARRAY_EACH (head, *heads)
-        head->start_ns = start_in_run(manifest, &head->process);
+    place_images(heads, manifest, reading->profile);
     ARRAY_SORT(*heads, compare_heads);
     return result != FILE_TOO_NEW;
 }
 
-static int64_t end_of_image(const struct reading *reading, const struct process_file *file, int64_t start_ns,
-                            bool is_last)
+static int64_t end_of_image(const struct reading *reading, const struct process_file *file,
+                            const struct image_head *head, bool is_last)
 {
+    int64_t start_ns = head->start_ns;
     if (file->writer == WRITER_RUNNING)
-        return start_ns + clock_ns(CLOCK_REALTIME) - (int64_t)(file->process.start_realtime_ns & TIME_MASK);
+        return start_ns + clock_ns(CLOCK_REALTIME) + head->date_ahead_ns -
+               (int64_t)(file->process.start_realtime_ns & TIME_MASK);
     if (file->status.state != PROCESS_RUNNING)
         return start_ns + (int64_t)(file->status.end_ns & TIME_MASK);
     struct watched_ending ending;
@@ -174,8 +158,9 @@ static int64_t read_process(struct reading *reading, const struct image_head *he
             profile_warn(profile, format_text("%s; that process is left out", error.message));
             continue;
         }
+        reading->correction = heads[i].correction;
         image_read(reading, &process, &file, heads[i].start_ns,
-                   end_of_image(reading, &file, heads[i].start_ns, i + 1 == count));
+                   end_of_image(reading, &file, &heads[i], i + 1 == count));
         note_losses(reading, &file, heads[i].path);
         if (has_last && i + 1 == count)
             note_ending(reading, &process, &file);
@@ -368,6 +353,7 @@ bool profile_load(struct profile *profile, const char *const *experiments, size_
             return false;
     }
     worlds_assemble(profile);
+    count_hosts(profile);
     if (filter->ranks && !trace_has_ranks(&profile->trace))
         return FAIL(error, "%s has no MPI ranks; choose with --process or --thread", experiments[0]);
     if (!matched && filter_selects(filter))

@@ -106,6 +106,11 @@ struct run_totals {
     uint64_t lost_records;
     uint64_t processes;
     uint64_t ranks;
+    uint64_t hosts;
+    int64_t clock_error_ns; /* between any two ranks of a job */
+    uint64_t backward_messages;
+    bool clock_error_unknown;
+    bool ranks_span_clocks;
     uint32_t thread_flags; /* of all threads together */
     double rate_hz;        /* what the clock could deliver; 0 if unknown */
     int64_t from_ns;

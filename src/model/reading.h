@@ -19,7 +19,8 @@ struct reading {
     const struct filter *filter;
     const char *experiment;
     const struct manifest *manifest;
-    int64_t shift_ns; /* the length of the experiments before it */
+    int64_t shift_ns;      /* the length of the experiments before it */
+    knot_array correction; /* of the image that is being read */
     struct caveats caveats;
     struct blind_spots blind_spots;
     ARRAY(struct launch) launches;

@@ -57,6 +57,11 @@ static void sift_down(struct timeline *timeline, size_t at)
     heap[at] = moved;
 }
 
+static int64_t time_in_run(const struct traced_image *image, int64_t time_ns)
+{
+    return image->shift_ns + corrected(&image->correction, time_ns);
+}
+
 static void read_event(struct walker *walker)
 {
     walker->event_ns =
@@ -107,7 +112,8 @@ static struct walker *start_walker(const struct timeline *timeline, uint32_t ind
 static void set_times(const struct walker *walker, struct step *step, int64_t time_ns, uint64_t ticks)
 {
     ticks = ticks > walker->last_tick ? walker->last_tick : ticks;
-    step->time_ns = walker->image->shift_ns + interval_clamp(walker->image->window, time_ns);
+    step->time_ns = walker->image->shift_ns +
+                    interval_clamp(walker->image->window, corrected(&walker->image->correction, time_ns));
     step->recorded_ns =
         clock_map_duration(&walker->image->clock, ticks < walker->first_tick ? walker->first_tick : ticks);
 }
@@ -147,7 +153,7 @@ static void take_step(struct timeline *timeline, struct turn *turn, struct step 
         read_event(walker);
     }
     int64_t next_ns = earlier(walker->event_ns, walker->sample_ns);
-    turn->time_ns = walker->image->shift_ns + (next_ns == INT64_MAX ? strand->end_ns : next_ns);
+    turn->time_ns = time_in_run(walker->image, next_ns == INT64_MAX ? strand->end_ns : next_ns);
     turn->rank =
         next_ns == INT64_MAX || (walker->event_ns < walker->sample_ns && ends_wait_for_thread(walker));
 }
@@ -160,7 +166,7 @@ bool timeline_walk(const struct profile *profile, bool with_samples, step_functi
         const struct traced_image *image = &trace->images.items[trace->strands.items[i].image];
         if (image->flags & TRACE_KEEPS_EVENTS)
             ARRAY_PUSH(timeline.heap,
-                       (struct turn){image->shift_ns + trace->strands.items[i].start_ns, 0, i, NULL});
+                       (struct turn){time_in_run(image, trace->strands.items[i].start_ns), 0, i, NULL});
     }
     for (size_t i = timeline.heap.count / 2; i-- > 0;)
         sift_down(&timeline, i);

@@ -10,7 +10,7 @@ enum step_kind { STEP_THREAD_STARTS, STEP_EVENT, STEP_SAMPLE, STEP_THREAD_ENDS }
 struct step {
     enum step_kind kind;
     uint32_t strand;
-    int64_t time_ns;     /* in the run, with the image's shift, and held within its window */
+    int64_t time_ns;     /* in the run, with the image's correction and shift, and held within its window */
     int64_t recorded_ns; /* the same on the image's own clock, which leaves out its pauses */
     struct event event;
     const struct site *site; /* of an event that has one */

@@ -30,6 +30,9 @@ void trace_free(struct trace *trace)
     ARRAY_EACH (world, trace->worlds)
         free(world->images.items);
     free(trace->worlds.items);
+    ARRAY_EACH (knots, trace->corrections)
+        free(knots->items);
+    free(trace->corrections.items);
     ARRAY_EACH (strand, trace->strands)
         strand_free(strand);
     free(trace->images.items);

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_MODEL_TRACE_H
 #define LOCKSTEP_MODEL_TRACE_H
 
+#include "clocks/correction.h"
 #include "experiment/process_file.h"
 #include "format/mpi.h"
 #include "model/calibration.h"
@@ -95,6 +96,7 @@ struct traced_image {
     int64_t start_ns;
     int64_t end_ns;
     int64_t shift_ns;       /* puts several experiments one after the other */
+    knot_array correction;  /* of its host's drift, which only the timeline adds */
     struct interval window; /* that was recorded and chosen */
     struct clock_map clock;
     bool is_selected; /* another is kept only if it is a rank, which may have caused a wait */
@@ -111,7 +113,8 @@ struct trace {
     ARRAY(struct site) sites;
     ARRAY(struct place) places;
     index_array locations;
-    int64_t length_ns; /* of all images, with their shifts */
+    ARRAY(knot_array) corrections; /* which the images share */
+    int64_t length_ns;             /* of all images, with their shifts */
 };
 
 void trace_init(struct trace *trace);

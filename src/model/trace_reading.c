@@ -33,7 +33,8 @@ void trace_reading_begin(struct trace_reading *trace, struct reading *reading, s
         reading, file, module_by_id,
         .image = {profile_text(profile, file->path), profile_text(profile, file->process.host),
                   file->process.pid, .start_ns = start_ns, .shift_ns = reading->shift_ns,
-                  .window = reading_window(reading), .rank = {.rank = NO_RANK}, .world = NO_INDEX}};
+                  .correction = reading->correction, .window = reading_window(reading),
+                  .rank = {.rank = NO_RANK}, .world = NO_INDEX}};
     ARRAY_EACH (block, file->blocks) {
         trace->sees_openmp |= block->header.kind == BLOCK_TEAM;
         trace->has_events |= block->header.kind == BLOCK_EVENTS;
@@ -216,7 +217,8 @@ void trace_reading_end(struct trace_reading *trace, int64_t end_ns, bool is_sele
     bool is_kept = is_selected || trace->image.is_rank;
     if (is_kept) {
         ARRAY_PUSH(all->images, trace->image);
-        all->length_ns = later(all->length_ns, trace->image.shift_ns + end_ns);
+        all->length_ns =
+            later(all->length_ns, trace->image.shift_ns + corrected(&trace->image.correction, end_ns));
     } else {
         traced_image_free(&trace->image);
     }
