@@ -12,6 +12,7 @@
 /* A smaller part of a place's time that has no cause is the cost of the call, and gets no row of its own. */
 #define NOTABLE_PARTS 50
 #define FILES_OF_A_PLACE 4
+#define NOTABLE_CLOCK_ERROR 0.1
 #define FEWEST_ROWS 5
 
 struct wait_row {
@@ -265,6 +266,34 @@ static void warn_of_unmatched(const struct profile *profile, uint64_t count, str
                                plural(count, "it", "them")));
 }
 
+/* Any wait for another host may be off by the error, so it is set against the mean one. */
+static void warn_of_clocks(const struct waits *waits, struct table *table)
+{
+    const struct run_totals *totals = &waits->profile->totals;
+    int64_t wait_ns = 0;
+    uint64_t calls = 0;
+    ARRAY_EACH (row, waits->rows) {
+        wait_ns += call_kind(row->site->call) == WAIT_MPI ? row->wait_ns : 0;
+        calls += call_kind(row->site->call) == WAIT_MPI && row->wait_ns > 0 ? row->calls : 0;
+    }
+    if (!totals->ranks_span_clocks || wait_ns == 0)
+        return;
+    if (totals->clock_error_unknown)
+        ARRAY_PUSH(table->warnings,
+                   copy_text("the recorded communication does not bound the hosts' clocks from both sides, "
+                             "so waits for ranks on other hosts have an unknown error"));
+    else if ((double)totals->clock_error_ns * (double)calls > NOTABLE_CLOCK_ERROR * (double)wait_ns)
+        ARRAY_PUSH(table->warnings, format_text("each wait for a rank on another host may be off by %.3f ms, "
+                                                "the error of the clocks; the mean MPI wait is %.3f ms",
+                                                (double)totals->clock_error_ns / NS_PER_MS,
+                                                (double)wait_ns / (double)calls / NS_PER_MS));
+    if (totals->backward_messages > 0)
+        ARRAY_PUSH(table->warnings,
+                   format_text("%llu %s to arrive before being sent, even with the clocks aligned",
+                               (unsigned long long)totals->backward_messages,
+                               plural(totals->backward_messages, "message seems", "messages seem")));
+}
+
 static bool build_waits(const struct view_request *request, struct table *table, struct error *error)
 {
     static const struct column columns[] = {
@@ -315,6 +344,7 @@ static bool build_waits(const struct view_request *request, struct table *table,
                    request->profile->trace.worlds.count ? "MPI waits and all causes" : "causes",
                    is_intact && mpi.is_intact, table);
     warn_of_unmatched(request->profile, mpi.unmatched_receives, table);
+    warn_of_clocks(&waits, table);
     mpi_waits_free(&mpi);
     free(causes.items);
     free(waits.rows.items);
