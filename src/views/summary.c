@@ -31,19 +31,21 @@ static bool build_summary(const struct view_request *request, struct table *tabl
         {"processes", COLUMN_INTEGER, NULL},     {"threads", COLUMN_INTEGER, NULL},
         {"ranks", COLUMN_INTEGER, NULL},         {"clock", COLUMN_TEXT, NULL},
         {"rate_hz", COLUMN_INTEGER, NULL},       {"traced_share", COLUMN_SHARE, NULL},
-        {"complete", COLUMN_BOOLEAN, NULL},
+        {"complete", COLUMN_BOOLEAN, NULL},      {"hosts", COLUMN_INTEGER, NULL},
+        {"clock_error_s", COLUMN_SECONDS, NULL}, {"backward_messages", COLUMN_INTEGER, NULL},
     };
     (void)error;
     const struct profile *profile = request->profile;
     const struct run_totals *totals = &profile->totals;
     TABLE_SET_COLUMNS(table, columns);
-    TABLE_ADD_ROW(table, INTEGER_IF(!totals->times_unknown, totals->wall_ns),
-                  INTEGER_IF(!totals->times_unknown, totals->cpu_ns), INTEGER(profile_sampled_ns(profile)),
-                  INTEGER(totals->samples), SHARE(totals->whole_samples, totals->samples),
-                  INTEGER(totals->lost_records), INTEGER(totals->processes), INTEGER(profile->threads.count),
-                  INTEGER(totals->ranks), TEXT(clock_name(totals)),
-                  INTEGER_IF(totals->rate_hz > 0, totals->rate_hz), REAL_IF(true, traced_share(profile)),
-                  INTEGER(!totals->incomplete));
+    TABLE_ADD_ROW(
+        table, INTEGER_IF(!totals->times_unknown, totals->wall_ns),
+        INTEGER_IF(!totals->times_unknown, totals->cpu_ns), INTEGER(profile_sampled_ns(profile)),
+        INTEGER(totals->samples), SHARE(totals->whole_samples, totals->samples),
+        INTEGER(totals->lost_records), INTEGER(totals->processes), INTEGER(profile->threads.count),
+        INTEGER(totals->ranks), TEXT(clock_name(totals)), INTEGER_IF(totals->rate_hz > 0, totals->rate_hz),
+        REAL_IF(true, traced_share(profile)), INTEGER(!totals->incomplete), INTEGER(totals->hosts),
+        INTEGER_IF(!totals->clock_error_unknown, totals->clock_error_ns), INTEGER(totals->backward_messages));
     return true;
 }
 
@@ -121,6 +123,20 @@ static const char *next_view(const struct profile *profile, bool has_source)
     return waited_ns(profile, WAIT_IDLE) > notable_ns ? "openmp" : has_source ? "source" : "tree";
 }
 
+static size_t print_hosts(const struct run_totals *totals, const struct terminal *terminal)
+{
+    if (totals->hosts < 2)
+        return 0;
+    int64_t error_us = (totals->clock_error_ns + NS_PER_US - 1) / NS_PER_US;
+    AUTO_FREE char *error = format_text("to within %.3f ms", (double)error_us / 1000);
+    AUTO_FREE char *backward = format_text("; %" PRIu64 " %s backwards", totals->backward_messages,
+                                           plural(totals->backward_messages, "message goes", "messages go"));
+    AUTO_FREE char *line = format_text("%" PRIu64 " hosts, whose clocks are aligned %s%s", totals->hosts,
+                                       totals->clock_error_unknown ? "with an unknown error" : error,
+                                       totals->backward_messages ? backward : "");
+    return terminal_print(terminal, STYLE_PLAIN, line);
+}
+
 static size_t print_figures(const struct profile *profile, const struct terminal *terminal)
 {
     const struct run_totals *totals = &profile->totals;
@@ -136,6 +152,7 @@ static size_t print_figures(const struct profile *profile, const struct terminal
                     profile->threads.count, plural(profile->threads.count, "thread", "threads"),
                     totals->is_selection ? " selected" : "");
     size_t lines = terminal_print(terminal, STYLE_PLAIN, times);
+    lines += print_hosts(totals, terminal);
     lines += print_waits(profile, terminal);
     if (totals->samples == 0)
         return lines + terminal_print(terminal, STYLE_PLAIN, "No samples.");
