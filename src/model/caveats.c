@@ -99,7 +99,10 @@ void caveats_warn(const struct caveats *caveats, const struct manifest *manifest
 void warn_of_roster(const char *experiment, const struct manifest *manifest, struct profile *profile)
 {
     int64_t enrolled = roster_count(experiment).enrolled;
-    if (manifest_has_end(manifest) && enrolled > 0 && enrolled < manifest->job_size)
+    bool has_world = false; /* which can tell the same, and more */
+    ARRAY_EACH (image, profile->trace.images)
+        has_world |= image->rank.flags & RANK_IS_TRACED;
+    if (!has_world && manifest_has_end(manifest) && enrolled > 0 && enrolled < manifest->job_size)
         profile_warn(profile,
                      format_text("only %" PRId64 " of the job's %" PRId64 " ranks %s in this experiment",
                                  enrolled, manifest->job_size, plural(enrolled, "is", "are")));

@@ -120,13 +120,14 @@ static void warn_of_absent_ranks(struct profile *profile, const struct world *wo
         if (rank >= world->images.count || world->images.items[rank] == NO_INDEX)
             ARRAY_PUSH(absent, rank);
     AUTO_FREE char *list = describe_ranks(&absent);
+    size_t present = (size_t)world->size - absent.count;
     if (absent.count > 0)
-        profile_warn(profile,
-                     format_text("%zu of %" PRId32
-                                 " MPI ranks %s not recorded (%s), so their time, their messages "
-                                 "and the waits for them are missing; each needs Lockstep, and a directory "
-                                 "that all hosts share",
-                                 absent.count, world->size, plural(absent.count, "was", "were"), list));
+        profile_warn(profile, format_text("only %zu of the job's %" PRId32
+                                          " ranks %s in this experiment; the time and messages of %s %s are "
+                                          "missing, and so is any wait for %s",
+                                          present, world->size, plural(present, "is", "are"),
+                                          plural(absent.count, "rank", "ranks"), list,
+                                          plural(absent.count, "it", "them")));
     free(absent.items);
 }
 

@@ -27,7 +27,8 @@ static Dwarf_Die unit_in_handle(struct line_tables *tables, Dwarf_Die unit)
         return unit;
     Dwarf_Off offset = dwarf_dieoffset(&unit);
     bool is_new = map_find(&tables->units_read, offset, 0) == NO_INDEX;
-    if (is_new && tables->rows > ROWS_BEFORE_RENEWAL)
+    /* After link-time optimisation, one huge unit takes turns with the many that declare its functions. */
+    if (is_new && tables->rows - tables->most_rows > ROWS_BEFORE_RENEWAL)
         line_tables_end(tables);
     if (!tables->handle)
         tables->handle = dwarf_begin_elf(dwarf_getelf(tables->dwarf), DWARF_C_READ, NULL);
@@ -37,8 +38,10 @@ static Dwarf_Die unit_in_handle(struct line_tables *tables, Dwarf_Die unit)
     if (!dwarf_offdie(tables->handle, offset, &copy))
         return unit;
     if (is_new && map_intern(&tables->units_read, offset, 0, 0) == 0 &&
-        dwarf_getsrclines(&copy, &lines, &rows) == 0)
+        dwarf_getsrclines(&copy, &lines, &rows) == 0) {
         tables->rows += rows;
+        tables->most_rows = rows > tables->most_rows ? rows : tables->most_rows;
+    }
     return copy;
 }
 

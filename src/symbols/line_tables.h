@@ -12,6 +12,7 @@ struct line_tables {
     struct text_pool *texts;
     Dwarf *handle;
     size_t rows;
+    size_t most_rows; /* of one unit */
     struct map units_read;
     struct map file_by_pointer;
 };
