@@ -50,6 +50,9 @@ enum block_kind {
     BLOCK_RANK,
     BLOCK_CHANNELS,
     BLOCK_AWAITING,
+    /* Those of format/stuck.h. */
+    BLOCK_HOLDINGS,
+    BLOCK_LAST_ACT,
 };
 
 enum {

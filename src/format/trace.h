@@ -81,6 +81,7 @@ enum {
     SPAN_COUNTS = 1 << 0,
     SPAN_RESUMED = 1 << 1, /* a later part of an untied task */
     SPAN_OF_WORKER = 1 << 2,
+    SPAN_HAS_DEADLINE = 1 << 3, /* of a wait for a lock */
 };
 
 enum { PART_BARRIERS, PART_LOCKS, PART_BLOCKED, PART_COUNT };
@@ -95,7 +96,7 @@ struct open_span {
         uint64_t turn;              /* of a closing barrier */
     };
     uint32_t site;
-    uint32_t holder; /* the tid that held the lock when the wait began, or 0 */
+    uint32_t holder; /* the tid that is joined, or that held the lock when the wait began, or 0 */
     uint32_t member; /* the depth of the innermost member, counted from 1, or 0 */
     uint16_t call;
     uint16_t flags;

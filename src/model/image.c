@@ -190,14 +190,16 @@ static void read_thread(struct image *image, const struct block *blocks, size_t 
             read_samples(image, &stream, &blocks[i]);
     int64_t end_ns = later(stream.time_ns, image->start_ns + (int64_t)record.end_ns);
     sample_stream_end(&stream, (int64_t)record.cpu_end_ns - (int64_t)record.cpu_begin_ns, end_ns);
-    struct strand strand = {.number = number,
-                            .tid = record.tid,
-                            .summary = NO_INDEX,
-                            .start_ns = start_ns,
-                            .end_ns = end_ns,
-                            .lasts_to_end = record.end_ns == 0,
-                            .calibration = stream.calibration,
-                            .working_nodes = stream.working_nodes};
+    struct strand strand = {
+        .number = number,
+        .tid = record.tid,
+        .summary = NO_INDEX,
+        .start_ns = start_ns,
+        .end_ns = end_ns,
+        .lasts_to_end = record.end_ns == 0,
+        .ending = {.last_sample_ns = stream.last_sample_ns, .last_node = stream.last_node},
+        .calibration = stream.calibration,
+        .working_nodes = stream.working_nodes};
     if (stream.selected) {
         strand.summary = summarize_thread(image, &record, &strand, &stream, is_main);
         read_affinity(image, blocks, count, &reading->profile->threads.items[strand.summary]);
@@ -210,7 +212,7 @@ static bool belongs_to_thread(const struct block *block)
 {
     uint16_t kind = block->header.kind;
     return kind == BLOCK_THREAD || kind == BLOCK_SAMPLES || kind == BLOCK_AFFINITY || kind == BLOCK_SITES ||
-           kind == BLOCK_SPANS || kind == BLOCK_EVENTS || kind == BLOCK_AWAITING;
+           kind == BLOCK_SPANS || kind == BLOCK_EVENTS || kind == BLOCK_AWAITING || kind == BLOCK_HOLDINGS;
 }
 
 /* What a block refers to comes before it. A ring's blocks lie in the file in any order. */
@@ -251,7 +253,8 @@ void image_read(struct reading *reading, struct process_reading *process, struct
             trace_read_block(&image.trace, block);
     }
 
-    end_ns = later(end_ns, image.last_activity_ns);
+    image.trace.image.ending.seen_ns = end_ns;
+    end_ns = later(end_ns, later(image.last_activity_ns, (int64_t)image.trace.image.ending.last_act.time_ns));
     ARRAY_EACH (index, image.open_ended_threads)
         reading->profile->threads.items[*index].end_ns = end_ns;
     trace_reading_end(&image.trace, end_ns, image.selected);

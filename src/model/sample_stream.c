@@ -68,14 +68,18 @@ static void add_sample(struct sample_stream *stream, const struct sample_record 
     struct profile *profile = stream->profile;
     const struct path *path = &stream->paths.items[record->node];
     stream->weight_since_log_ns += record->weight_ns;
-    if (!stream->selected || !filter_holds_time(stream->filter, stream->time_ns))
+    stream->last_sample_ns = stream->time_ns;
+    if (!stream->selected || !filter_holds_time(stream->filter, stream->time_ns)) {
+        stream->last_node = ROOT_NODE;
         return;
+    }
     stream->kept_weight_since_log_ns += record->weight_ns;
     if (path->node == NO_INDEX) {
         stream->orphaned_samples++;
         return;
     }
     struct node *node = &profile->nodes.items[path->node];
+    stream->last_node = node->cut == MARKER_CUT_IN_KERNEL ? stream->last_node : path->node;
     if (node->paused) {
         stream->paused_ns += record->weight_ns;
         return;

@@ -25,6 +25,8 @@ struct sample_stream {
     int64_t time_ns;           /* of the last record, in the run's time */
     uint64_t orphaned_samples; /* whose stack was in a damaged block */
     uint64_t samples;
+    int64_t last_sample_ns;
+    uint32_t last_node; /* of the last sample that has a stack; 0 if the filter left that out */
     int64_t sampled_ns;
     int64_t waiting_ns; /* a part of that */
     int64_t paused_ns;

@@ -12,6 +12,7 @@ void strand_free(struct strand *strand)
 {
     free(strand->ending.spans.items);
     free(strand->ending.awaiting);
+    free(strand->ending.holdings);
     free(strand->events.items);
     free(strand->samples.items);
     free(strand->working_nodes.items);

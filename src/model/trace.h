@@ -4,6 +4,7 @@
 
 #include "experiment/process_file.h"
 #include "format/mpi.h"
+#include "format/stuck.h"
 #include "model/calibration.h"
 #include "model/clock_map.h"
 
@@ -55,6 +56,9 @@ struct strand_ending {
     uint32_t idle_site;
     uint64_t ticks;
     struct awaiting_record *awaiting; /* NULL if it made no MPI call */
+    struct holdings_record *holdings; /* NULL if it took no lock */
+    int64_t last_sample_ns;           /* 0 without samples */
+    uint32_t last_node;               /* of the last sample that has a stack, or 0 */
 };
 
 /* A thread within one process image. */
@@ -87,6 +91,16 @@ struct world {
     index_array images; /* by rank, as far as the last that was recorded; NO_INDEX for one that was not */
 };
 
+enum image_fate { IMAGE_EXITED, IMAGE_REPLACED, IMAGE_CUT_SHORT, IMAGE_RUNS };
+
+struct image_ending {
+    enum image_fate fate;
+    int64_t seen_ns; /* when it ended or, if it runs, when the reading began; -1 if that is unknown */
+    bool has_last_act;
+    struct last_act_record last_act; /* its time is the run's */
+    uint32_t place;                  /* of that */
+};
+
 struct traced_image {
     const char *path;
     const char *host;
@@ -97,6 +111,7 @@ struct traced_image {
     int64_t shift_ns;       /* puts several experiments one after the other */
     struct interval window; /* that was recorded and chosen */
     struct clock_map clock;
+    struct image_ending ending;
     bool is_selected; /* another is kept only if it is a rank, which may have caused a wait */
     bool is_rank;
     struct rank_record rank;        /* NO_RANK for another process */

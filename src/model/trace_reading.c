@@ -25,15 +25,24 @@ static void read_rank(struct trace_reading *trace, const struct block *block)
     trace->image.rank = is_plausible ? record : trace->image.rank;
 }
 
+static enum image_fate fate_of(const struct process_file *file)
+{
+    return file->status.state == PROCESS_EXITED    ? IMAGE_EXITED
+           : file->status.state != PROCESS_RUNNING ? IMAGE_REPLACED
+           : file->writer == WRITER_GONE           ? IMAGE_CUT_SHORT
+                                                   : IMAGE_RUNS;
+}
+
 void trace_reading_begin(struct trace_reading *trace, struct reading *reading, struct process_file *file,
                          const struct map *module_by_id, int64_t start_ns)
 {
     struct profile *profile = reading->profile;
-    *trace = (struct trace_reading){
-        reading, file, module_by_id,
-        .image = {profile_text(profile, file->path), profile_text(profile, file->process.host),
-                  file->process.pid, .start_ns = start_ns, .shift_ns = reading->shift_ns,
-                  .window = reading_window(reading), .rank = {.rank = NO_RANK}, .world = NO_INDEX}};
+    *trace = (struct trace_reading){reading, file, module_by_id,
+                                    .image = {profile_text(profile, file->path),
+                                              profile_text(profile, file->process.host), file->process.pid,
+                                              .start_ns = start_ns, .shift_ns = reading->shift_ns,
+                                              .window = reading_window(reading), .ending = {fate_of(file)},
+                                              .rank = {.rank = NO_RANK}, .world = NO_INDEX}};
     ARRAY_EACH (block, file->blocks) {
         trace->sees_openmp |= block->header.kind == BLOCK_TEAM;
         trace->has_events |= block->header.kind == BLOCK_EVENTS;
@@ -65,22 +74,42 @@ static uint32_t place_with_id(const struct trace_reading *trace, uint32_t id)
     return place == NO_INDEX ? NO_PLACE : place;
 }
 
-static void read_place(struct trace_reading *trace)
+/* Its frames are the payload's, after `skipped` bytes. */
+static uint32_t add_place(struct trace_reading *trace, size_t skipped, uint32_t body, uint32_t outer)
 {
     struct trace *all = &trace->reading->profile->trace;
-    struct place_record record;
-    if (!take_item(trace, 0, 0, &record, sizeof record))
-        return;
-    struct place place = {(uint32_t)all->locations.count, 0, location_of_frame(trace, record.body),
-                          place_with_id(trace, record.outer)};
+    struct place place = {(uint32_t)all->locations.count, 0, body, outer};
     uint64_t frame;
-    for (size_t i = 0; take_item(trace, sizeof record, i, &frame, sizeof frame); i++) {
+    for (size_t i = 0; take_item(trace, skipped, i, &frame, sizeof frame); i++) {
         uint32_t location = location_of_frame(trace, frame);
         if (location != NO_INDEX)
             ARRAY_PUSH(all->locations, location);
     }
     place.location_count = (uint32_t)all->locations.count - place.first_location;
-    map_intern(&trace->place_by_id, record.id, 0, ARRAY_PUSH(all->places, place));
+    return ARRAY_PUSH(all->places, place);
+}
+
+static void read_place(struct trace_reading *trace)
+{
+    struct place_record record;
+    if (take_item(trace, 0, 0, &record, sizeof record))
+        map_intern(&trace->place_by_id, record.id, 0,
+                   add_place(trace, sizeof record, location_of_frame(trace, record.body),
+                             place_with_id(trace, record.outer)));
+}
+
+/* The first that was surely fatal counts, or else the last. */
+static void read_last_act(struct trace_reading *trace)
+{
+    struct image_ending *ending = &trace->image.ending;
+    struct last_act_record record;
+    if ((ending->last_act.signal && !(ending->last_act.flags & LAST_ACT_IS_HANDLED)) ||
+        !take_item(trace, 0, 0, &record, sizeof record) || record.time_ns >= MOST_TICKS)
+        return;
+    record.time_ns += (uint64_t)trace->image.start_ns;
+    ending->has_last_act = true;
+    ending->last_act = record;
+    ending->place = add_place(trace, sizeof record, NO_INDEX, NO_PLACE);
 }
 
 static void read_name(struct trace_reading *trace)
@@ -114,7 +143,7 @@ void trace_read_block(struct trace_reading *trace, const struct block *block)
     struct clock_reading reading;
     struct team_record team;
     uint16_t kind = block->header.kind;
-    if (((kind < BLOCK_TRACE || kind > BLOCK_TEAM) && kind != BLOCK_CHANNELS) ||
+    if (((kind < BLOCK_TRACE || kind > BLOCK_TEAM) && kind != BLOCK_CHANNELS && kind != BLOCK_LAST_ACT) ||
         !process_file_read(trace->file, block, &trace->payload))
         return;
     if (kind == BLOCK_TRACE && take_item(trace, 0, 0, &record, sizeof record)) {
@@ -127,6 +156,8 @@ void trace_read_block(struct trace_reading *trace, const struct block *block)
         clock_map_add(&trace->image.clock, &reading, trace->image.start_ns);
     if (kind == BLOCK_PLACE)
         read_place(trace);
+    if (kind == BLOCK_LAST_ACT)
+        read_last_act(trace);
     if (kind == BLOCK_CHANNELS)
         read_channels(trace);
     if (kind == BLOCK_NAME)
@@ -171,6 +202,13 @@ static void read_spans(struct trace_reading *trace, struct strand_ending *ending
         ARRAY_PUSH(ending->spans, span);
 }
 
+static void *copy_record(struct trace_reading *trace, const struct block *block, size_t size)
+{
+    void *record = allocate(1, size);
+    process_file_read_record(trace->file, block, record, size, NULL);
+    return record;
+}
+
 int64_t trace_read_thread(struct trace_reading *trace, const struct strand *given, const struct block *blocks,
                           size_t count)
 {
@@ -189,11 +227,10 @@ int64_t trace_read_thread(struct trace_reading *trace, const struct strand *give
             read_sites(trace, &totals);
         if (kind == BLOCK_SPANS && process_file_read(trace->file, block, &trace->payload))
             read_spans(trace, &strand.ending, &totals);
-        if (kind == BLOCK_AWAITING && !strand.ending.awaiting) {
-            strand.ending.awaiting = allocate(1, sizeof *strand.ending.awaiting);
-            process_file_read_record(trace->file, block, strand.ending.awaiting,
-                                     sizeof *strand.ending.awaiting, NULL);
-        }
+        if (kind == BLOCK_AWAITING && !strand.ending.awaiting)
+            strand.ending.awaiting = copy_record(trace, block, sizeof *strand.ending.awaiting);
+        if (kind == BLOCK_HOLDINGS && !strand.ending.holdings)
+            strand.ending.holdings = copy_record(trace, block, sizeof *strand.ending.holdings);
     }
     ARRAY_PUSH(trace->strands, strand);
     ARRAY_PUSH(trace->totals, totals);

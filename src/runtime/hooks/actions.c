@@ -13,10 +13,15 @@ static bool in_child(void)
 
 HOOK int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    /* The child of a raw clone may have been copied while another thread held the table's lock. */
-    if (!runtime_is_active() || (in_child() && !process_can_record()))
+    if (!runtime_is_active())
         return NEXT(sigaction)(number, action, old);
-    return actions_exchange(number, action, old, NEXT(sigaction), in_child());
+    if (!in_child() || process_can_record())
+        return actions_exchange(number, action, old, NEXT(sigaction), in_child());
+    /* The child of a raw clone may have been copied while another thread held the table's lock. */
+    int result = NEXT(sigaction)(number, action, old);
+    if (result == 0 && old)
+        actions_translate_in_clone(number, old);
+    return result;
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, int flags,
@@ -25,7 +30,7 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags,
     if (!runtime_is_active())
         return next(number, handler);
     if (number != SAMPLE_SIGNAL || handler == SIG_ERR)
-        return actions_replaced(number, next(number, handler), in_child());
+        return actions_replaced(number, next(number, handler), NEXT(sigaction), in_child());
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
     mask_set_sample_bit(&action.sa_mask, !(flags & SA_NODEFER));
     return sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;

@@ -1,6 +1,7 @@
 /* Hooks for conditions, barriers, joins, sleeps and polls. */
 #include <linux/futex.h>
 
+#include "runtime/base/clocks.h"
 #include "runtime/hooks/next.h"
 #include "runtime/trace/names.h"
 #include "runtime/trace/waits.h"
@@ -11,9 +12,15 @@
     wait_end(span, succeeded);                                                \
     return result
 
-#define AWAIT_CONDITION(blocking)   \
-    release_note_if_awaited(mutex); \
-    WAIT_IN(CALL_CONDITION, condition, blocking, result == 0)
+/* It comes back with the mutex, unless the caller did not hold that. */
+#define AWAIT_CONDITION(blocking)                                          \
+    lock_release_note(mutex);                                              \
+    struct span span = wait_begin(CALL_CONDITION, CALLER(), condition, 0); \
+    int result = blocking;                                                 \
+    wait_end(span, result == 0);                                           \
+    if (result != EPERM)                                                   \
+        holdings_add(mutex, 0);                                            \
+    return result
 
 /* The version of 2.2.5 has another layout, and is left alone. */
 VERSIONED_HOOK("GLIBC_2.3.2", int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex))
@@ -82,9 +89,22 @@ PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_once, (pthread_once_t * control, voi
     return result;
 }
 
+/* 0 if it has ended. */
+static uint32_t tid_of(pthread_t handle)
+{
+    clockid_t clock = 0;
+    return handle && pthread_getcpuclockid(handle, &clock) == 0 ? (uint32_t)thread_of_clock(clock) : 0;
+}
+
+#define JOIN(blocking)                                                                               \
+    struct span span = wait_begin(CALL_THREAD_JOIN, CALLER(), (const void *)handle, tid_of(handle)); \
+    int result = blocking;                                                                           \
+    wait_end(span, result == 0);                                                                     \
+    return result
+
 PTHREAD_HOOK(ARCH_FIRST_GLIBC, int, pthread_join, (pthread_t handle, void **value))
 {
-    WAIT_IN(CALL_THREAD_JOIN, handle, NEXT(pthread_join)(handle, value), result == 0);
+    JOIN(NEXT(pthread_join)(handle, value));
 }
 
 PTHREAD_HOOK("GLIBC_2.3.3", int, pthread_timedjoin_np,
@@ -95,7 +115,7 @@ PTHREAD_HOOK("GLIBC_2.3.3", int, pthread_timedjoin_np,
 
 PTHREAD_HOOK("GLIBC_2.28", int, thrd_join, (thrd_t handle, int *value))
 {
-    WAIT_IN(CALL_THREAD_JOIN, handle, NEXT(thrd_join)(handle, value), result == thrd_success);
+    JOIN(NEXT(thrd_join)(handle, value));
 }
 
 #if __GLIBC_PREREQ(2, 34)

@@ -1,9 +1,16 @@
 /* Hooks for the start and end of the process, and for the loader. */
 #include "runtime/hooks/next.h"
 #include "runtime/hooks/stdio.h"
+#include "runtime/process/last_act.h"
 #include "runtime/process/lifecycle.h"
 #include "runtime/trace/forks.h"
 #include "runtime/trace/names.h"
+
+static void note_exit(int status, void *unused)
+{
+    (void)unused;
+    last_act_note_exit(status);
+}
 
 /* Linked with -z initfirst, this runs before libc has set `environ`, so other constructors are sampled. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -12,13 +19,18 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     (void)arguments;
     next_functions();
     process_start(environment);
-    if (runtime_is_active())
-        stdio_take_over();
+    if (!runtime_is_active())
+        return;
+    stdio_take_over();
+    /* Asking for a version passes over the wrapper of a sanitizer, which has not started yet. */
+    __typeof__(on_exit) *add_exit_handler = dlvsym(RTLD_NEXT, "on_exit", ARCH_FIRST_GLIBC);
+    add_exit_handler(note_exit, NULL);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's names
 HOOK void _exit(int status)
 {
+    last_act_note_exit(status);
     process_mark_end(PROCESS_EXITED);
     NEXT(_exit)(status);
     __builtin_unreachable();
@@ -43,6 +55,7 @@ HOOK pid_t _Fork(void)
 
 HOOK void quick_exit(int status)
 {
+    last_act_note_exit(status);
     process_mark_end(PROCESS_EXITED);
     NEXT(quick_exit)(status);
     __builtin_unreachable();

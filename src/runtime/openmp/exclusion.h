@@ -20,8 +20,9 @@ static inline struct request exclusion_request(const void *object)
     return (struct request){entry, holder, !entry || earlier > 0};
 }
 
-static inline void exclusion_granted(struct request request)
+static inline void exclusion_granted(const void *object, struct request request)
 {
+    holdings_add(object, 0);
     if (request.entry)
         atomic_store_explicit(&request.entry->holder,
                               current_tracer ? (uint64_t)current_tracer->setup.tid : 0, memory_order_relaxed);
@@ -29,6 +30,7 @@ static inline void exclusion_granted(struct request request)
 
 static inline void exclusion_release(const void *object)
 {
+    holdings_remove(object);
     struct contenders *entry = contenders_of(object);
     if (entry && contenders_leave(entry) > 0)
         release_note(object);

@@ -3,21 +3,32 @@
 #include "runtime/openmp/library.h"
 #include "runtime/trace/waits.h"
 
-#define TAKE_LOCK(set, test)                                         \
-    if (library->is_libomp)                                          \
-        return REAL(library, set)(lock);                             \
-    if (((int (*)(void *))library->test)(lock))                      \
-        return;                                                      \
-    struct span span = wait_begin(CALL_OMP_LOCK, CALLER(), lock, 0); \
-    REAL(library, set)(lock);                                        \
-    wait_end(span, true)
+#define TAKE_LOCK(set, test)                                             \
+    if (library->is_libomp)                                              \
+        return REAL(library, set)(lock);                                 \
+    if (!REAL(library, test)(lock)) {                                    \
+        struct span span = wait_begin(CALL_OMP_LOCK, CALLER(), lock, 0); \
+        REAL(library, set)(lock);                                        \
+        wait_end(span, true);                                            \
+    }                                                                    \
+    holdings_add(lock, 0)
 
-#define GIVE_UP_LOCK(unset)            \
-    if (!library->is_libomp)           \
-        release_note_if_awaited(lock); \
+#define GIVE_UP_LOCK(unset)      \
+    if (!library->is_libomp)     \
+        lock_release_note(lock); \
     REAL(library, unset)(lock)
 
 #define LOCK_HOOKS(set, test, unset)                             \
+    VERSIONED_HOOK("OMP_3.0", int, test, (void *lock))           \
+    {                                                            \
+        const struct openmp_library *library = GOMP_OF_CALLER(); \
+        if (library->is_libomp)                                  \
+            return REAL(library, test)(lock);                    \
+        int is_taken = REAL(library, test)(lock);                \
+        if (is_taken)                                            \
+            holdings_add(lock, 0);                               \
+        return is_taken;                                         \
+    }                                                            \
     VERSIONED_HOOK("OMP_3.0", void, set, (void *lock))           \
     {                                                            \
         const struct openmp_library *library = GOMP_OF_CALLER(); \
@@ -73,6 +84,8 @@ static void count_holding(const void *lock, const struct openmp_library *library
             return REAL(library, test)(lock);                                       \
         int count = REAL(library, test)(lock);                                      \
         count_holding(lock, library, count > 0);                                    \
+        if (count > 0)                                                              \
+            holdings_add(lock, 0);                                                  \
         return count;                                                               \
     }                                                                               \
     VERSIONED_HOOK("OMP_3.0", void, set, (void *lock))                              \

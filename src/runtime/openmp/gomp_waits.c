@@ -53,7 +53,7 @@ static void enter_exclusively(void (*enter)(void *), void *argument, enum call c
     struct request request = exclusion_request(object);
     struct span span = request.must_wait ? construct_begin(call, caller, object, request.holder) : NO_SPAN;
     enter(argument);
-    exclusion_granted(request);
+    exclusion_granted(object, request);
     if (span.depth)
         wait_end(span, true);
 }

@@ -8,6 +8,7 @@
 #include "runtime/openmp/ompt_interface.h"
 #include "runtime/openmp/routes.h"
 #include "runtime/trace/teams.h"
+#include "runtime/unwind/exports.h"
 
 /* In the low bits of a task's data, beside its place. */
 enum { TASK_IS_EXPLICIT = 1, TASK_HAS_RUN = 2, TASK_BITS = 3 };
@@ -15,7 +16,8 @@ enum { TASK_IS_EXPLICIT = 1, TASK_HAS_RUN = 2, TASK_BITS = 3 };
 __thread uintptr_t ompt_next_body __attribute__((tls_model("initial-exec")));
 __thread uintptr_t ompt_next_task __attribute__((tls_model("initial-exec")));
 
-/* A request for a lock becomes a wait only when it is granted: some versions report a failed test as one. */
+/* Some versions report a failed test of a lock as a request. So unless that is known to come from a call that
+   sets the lock, it becomes a wait only when it is granted. */
 static __thread struct {
     const void *object;
     struct request request;
@@ -24,6 +26,7 @@ static __thread struct {
 } pending __attribute__((tls_model("initial-exec")));
 
 static struct address_range runtime_code;
+static struct address_range lock_setters[2];
 
 static uintptr_t users_address(const void *code)
 {
@@ -201,6 +204,14 @@ static enum call call_of_mutex(int kind)
                                   : CALL_OMP_LOCK;
 }
 
+/* Its own holder gets a nest lock at once. */
+static bool surely_waits_for_lock(uintptr_t reporter)
+{
+    return pending.request.entry &&
+           (range_holds(lock_setters[0], reporter) ||
+            (range_holds(lock_setters[1], reporter) && !holdings_include(pending.object)));
+}
+
 static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,
                              const void *code)
 {
@@ -212,7 +223,8 @@ static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, u
     pending.request.must_wait |= kind == OMPT_ORDERED;
     pending.request.must_wait &= kind != OMPT_TEST_LOCK && kind != OMPT_TEST_NEST_LOCK && current_tracer;
     pending.span = NO_SPAN;
-    if (pending.request.must_wait && call_of_mutex(kind) != CALL_OMP_LOCK) {
+    if (pending.request.must_wait &&
+        (call_of_mutex(kind) != CALL_OMP_LOCK || surely_waits_for_lock(CALLER().return_address))) {
         pending.request.must_wait = false;
         pending.span = construct_begin(call_of_mutex(kind), (struct caller){users_address(code), OWN_FRAME()},
                                        pending.object, pending.request.holder);
@@ -226,7 +238,7 @@ static void on_mutex_acquired(int kind, uint64_t lock, const void *code)
     if (pending.object != (const void *)lock)
         return;
     pending.object = NULL;
-    exclusion_granted(pending.request);
+    exclusion_granted((const void *)lock, pending.request);
     wait_end(pending.span, true);
     /* A request that could not be counted in shows only by its length whether it waited. */
     if (pending.request.must_wait)
@@ -245,8 +257,20 @@ static void on_mutex_released(int kind, uint64_t lock, const void *code)
 /* Its holder has taken it once more, or given it up in part. */
 static void on_nest_lock(int endpoint, uint64_t lock, const void *code)
 {
-    (void)endpoint, (void)lock, (void)code;
+    (void)endpoint, (void)code;
+    if (pending.object == (const void *)lock)
+        wait_end(pending.span, true);
     withdraw_request();
+}
+
+static struct address_range code_of_export(const struct link_map *link, const char *name)
+{
+    void *function = export_of(link, name);
+    Dl_info information;
+    const ElfW(Sym) *symbol = NULL;
+    if (!function || !dladdr1(function, &information, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
+        return (struct address_range){0};
+    return (struct address_range){(uintptr_t)function, (uintptr_t)function + symbol->st_size};
 }
 
 static int initialize(ompt_lookup *lookup, int device, union ompt_data *data)
@@ -256,8 +280,11 @@ static int initialize(ompt_lookup *lookup, int device, union ompt_data *data)
     struct loaded_object runtime;
     if (!set_callback)
         return 0;
-    if (loader_find((uintptr_t)set_callback, NULL, &runtime) && !(runtime.flags & MODULE_EXECUTABLE))
+    if (loader_find((uintptr_t)set_callback, NULL, &runtime) && !(runtime.flags & MODULE_EXECUTABLE)) {
         runtime_code = runtime.code;
+        lock_setters[0] = code_of_export(runtime.link, "__kmpc_set_lock");
+        lock_setters[1] = code_of_export(runtime.link, "__kmpc_set_nest_lock");
+    }
     registry_note(TRACE_SEES_OPENMP);
     set_callback(OMPT_PARALLEL_BEGIN, on_parallel_begin);
     set_callback(OMPT_PARALLEL_END, on_parallel_end);

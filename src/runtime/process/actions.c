@@ -3,22 +3,24 @@
 #include <string.h>
 
 #include "runtime/base/lock.h"
+#include "runtime/process/crashes.h"
 #include "runtime/process/held_signals.h"
+#include "runtime/process/last_act.h"
 #include "runtime/process/mask_view.h"
 #include "runtime/process/signal_stack.h"
-
-/* libc's sigaction, under a name that sanitizers leave alone. */
-int __sigaction(int, const struct sigaction *, struct sigaction *); // NOLINT(bugprone-reserved-identifier)
 
 /* More than lies between the frame of a hook and the system call under it. */
 #define WAIT_CALL_DEPTH 1024
 
 static struct lock actions_lock;
-/* Meaningful for SIGURG, and for each signal whose handler in the kernel is on_alternate_stack_signal. */
+/* Meaningful for SIGURG, and for each signal whose handler in the kernel is on_relayed_signal. */
 static struct sigaction program_actions[NSIG];
 /* Signals whose sa_mask lacks SIGURG only in the kernel, so that their handlers are sampled. */
 static _Atomic uint64_t narrowed_masks;
 static _Atomic uint64_t handled_by_go;
+/* Signals whose relay was replaced past the hooks, as UCX does. It may be put back, and must then still lead
+   to the same handler. */
+static _Atomic uint64_t displaced_relays;
 static atomic_bool signalfd_in_use;
 
 static bool is_handler(const struct sigaction *action)
@@ -51,8 +53,8 @@ static uint64_t mask_in_force(const ucontext_t *context)
     return ended_wait ? thread->wait.mask : mask_of(&context->uc_sigmask);
 }
 
-static _Noreturn void deliver(const struct sigaction *action, int signal, siginfo_t *info,
-                              ucontext_t *context)
+/* Returns only if a stack has overflowed and the handler has no other, which ends the process. */
+static void deliver(const struct sigaction *action, int signal, siginfo_t *info, ucontext_t *context)
 {
     uint64_t mask = mask_of(&action->sa_mask) | (action->sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
     if (!actions_program_handles_sample_signal())
@@ -61,30 +63,45 @@ static _Noreturn void deliver(const struct sigaction *action, int signal, siginf
     signal_stack_deliver(&call, handled_by_go & SIGNAL_BIT(signal) ? STACK_INSTALLED
                                 : action->sa_flags & SA_ONSTACK    ? STACK_ALTERNATE
                                                                    : STACK_INTERRUPTED);
+    crashes_die(signal, info, context);
 }
 
-static struct sigaction take_action(int signal)
+static struct sigaction take_action(int signal, bool all_are_blocked)
 {
-    uint64_t mask = mask_block_all();
+    uint64_t mask = all_are_blocked ? 0 : mask_block_all();
     lock_acquire(&actions_lock);
     struct sigaction action = program_actions[signal];
     if (signal == SAMPLE_SIGNAL && is_handler(&action) && (action.sa_flags & SA_RESETHAND))
         program_actions[signal].sa_handler = SIG_DFL;
     lock_release(&actions_lock);
-    mask_restore(mask);
+    if (!all_are_blocked)
+        mask_restore(mask);
     return action;
+}
+
+static void before_crash_handler(int signal, struct sigaction action, const ucontext_t *context)
+{
+    last_act_note_handled(signal, context);
+    action.sa_handler = SIG_DFL;
+    if (action.sa_flags & SA_RESETHAND)
+        crashes_catch(signal, &action);
 }
 
 static void run_program_action(int signal, siginfo_t *info, ucontext_t *context, bool called_by_kernel)
 {
-    struct sigaction action = take_action(signal);
-    if (is_handler(&action) && called_by_kernel)
+    struct sigaction action = take_action(signal, called_by_kernel);
+    if (!is_handler(&action))
+        return;
+    if (called_by_kernel && signal_is_of_crash(signal))
+        before_crash_handler(signal, action, context);
+    if (called_by_kernel)
         deliver(&action, signal, info, context);
-    if (is_handler(&action))
+    else
         action.sa_sigaction(signal, info, context);
 }
 
-static void on_alternate_stack_signal(int signal, siginfo_t *info, void *context)
+/* Stands before a handler that wants an alternate stack, or that is for a crash. */
+static void on_relayed_signal(int signal, siginfo_t *info, void *context)
 {
     run_program_action(signal, info, context, arch_called_by_kernel(__builtin_dwarf_cfa(), context));
 }
@@ -142,6 +159,7 @@ void actions_install(void)
 {
     __sigaction(SAMPLE_SIGNAL, NULL, &program_actions[SAMPLE_SIGNAL]);
     install_sample_handler();
+    crashes_catch_all();
 }
 
 void actions_after_fork(void)
@@ -165,14 +183,20 @@ static void widen_masks(void)
 static void translate_for_program(int signal, struct sigaction *action)
 {
     const struct sigaction *programs = &program_actions[signal];
+    if (crashes_hide_catcher(signal, action))
+        return;
     if (action->sa_sigaction == on_sample_signal) {
         *action = *programs;
-    } else if (action->sa_sigaction == on_alternate_stack_signal) {
+    } else if (action->sa_sigaction == on_relayed_signal) {
+        const int added = SA_SIGINFO | SA_ONSTACK;
         action->sa_sigaction = programs->sa_sigaction;
-        action->sa_flags = (action->sa_flags & ~SA_SIGINFO) | (programs->sa_flags & SA_SIGINFO);
+        action->sa_flags = (action->sa_flags & ~added) | (programs->sa_flags & added);
         action->sa_mask = programs->sa_mask;
+        action->sa_mask.__val[0] &= ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
     } else if (narrowed_masks & SIGNAL_BIT(signal)) {
         mask_set_sample_bit(&action->sa_mask, true);
+    } else if (signal_is_of_crash(signal) && is_handler(action) && is_handler(programs)) {
+        displaced_relays |= SIGNAL_BIT(signal);
     }
 }
 
@@ -188,22 +212,43 @@ static void set_sample_action(const struct sigaction *action)
             continue;
 }
 
+/* Takes the action from the kernel, which has just got it, so that the program reads back the very same. */
+static void watch_for_crash(int signal)
+{
+    struct sigaction action;
+    if (__sigaction(signal, NULL, &action) != 0 || action.sa_sigaction == on_relayed_signal ||
+        action.sa_handler == SIG_IGN || crashes_hide_catcher(signal, &action))
+        return;
+    if (!is_handler(&action))
+        crashes_catch(signal, &action);
+    if (!is_handler(&action) || (displaced_relays & SIGNAL_BIT(signal)))
+        return;
+    struct sigaction relay = runtime_action(on_relayed_signal, action.sa_flags);
+    lock_acquire(&actions_lock);
+    remember_action(signal, &action);
+    lock_release(&actions_lock);
+    __sigaction(signal, &relay, NULL);
+}
+
 /* `next` may be a sanitizer's, which takes locks of its own, so ours is not held across it. */
 static int set_other_action(int signal, const struct sigaction *action, sigaction_function *next)
 {
     struct sigaction installed = *action;
     bool narrow = false;
+    bool is_watched = signal_is_of_crash(signal) && next == __sigaction;
     if (is_handler(action) && (action->sa_flags & SA_ONSTACK)) {
-        installed = runtime_action(on_alternate_stack_signal, action->sa_flags);
+        installed = runtime_action(on_relayed_signal, action->sa_flags);
         lock_acquire(&actions_lock);
         remember_action(signal, action);
         lock_release(&actions_lock);
-    } else if (is_handler(action) && !actions_program_handles_sample_signal()) {
+    } else if (is_handler(action) && !is_watched && !actions_program_handles_sample_signal()) {
         narrow = mask_of(&action->sa_mask) & SAMPLE_BIT;
         mask_set_sample_bit(&installed.sa_mask, false);
     }
     if (next(signal, &installed, NULL) != 0)
         return -1;
+    if (is_watched)
+        watch_for_crash(signal);
     if (narrow)
         narrowed_masks |= SIGNAL_BIT(signal);
     else
@@ -235,7 +280,8 @@ int actions_exchange(int signal, const struct sigaction *action, struct sigactio
     return result;
 }
 
-sighandler_t actions_replaced(int signal, sighandler_t kernel_handler, bool in_child)
+sighandler_t actions_replaced(int signal, sighandler_t kernel_handler, sigaction_function *next,
+                              bool in_child)
 {
     struct sigaction action = {.sa_handler = kernel_handler};
     if (kernel_handler == SIG_ERR)
@@ -243,7 +289,17 @@ sighandler_t actions_replaced(int signal, sighandler_t kernel_handler, bool in_c
     translate_for_program(signal, &action);
     if (!in_child)
         narrowed_masks &= ~SIGNAL_BIT(signal);
+    if (!in_child && signal_is_of_crash(signal) && next == __sigaction) {
+        uint64_t mask = mask_block_all();
+        watch_for_crash(signal);
+        mask_restore(mask);
+    }
     return action.sa_handler;
+}
+
+void actions_translate_in_clone(int signal, struct sigaction *action)
+{
+    translate_for_program(signal, action);
 }
 
 void actions_note_signalfd(void)

@@ -16,7 +16,10 @@ int actions_exchange(int signal, const struct sigaction *action, struct sigactio
                      sigaction_function *next, bool in_child);
 
 /* Translates what signal() has returned, and notes that it replaced the action. */
-sighandler_t actions_replaced(int signal, sighandler_t kernel_handler, bool in_child);
+sighandler_t actions_replaced(int signal, sighandler_t kernel_handler, sigaction_function *next,
+                              bool in_child);
+/* Translates what sigaction has returned, without the lock. */
+void actions_translate_in_clone(int signal, struct sigaction *action);
 
 bool actions_program_handles_sample_signal(void);
 

@@ -59,6 +59,16 @@ long signal_stack_exchange(struct thread *thread, const stack_t *stack, stack_t 
     return result;
 }
 
+/* It overwrites a word in each page. Like a signal frame, that makes the main thread's stack grow. */
+static bool has_room(uintptr_t top, size_t size)
+{
+    uintptr_t low = (top - size) & ~(sizeof(uint64_t) - 1);
+    for (uintptr_t word = low; word <= top - sizeof(uint64_t); word = page_of(word) + ARCH_PAGE_SIZE)
+        if (SYS(SYS_rt_sigpending, word, sizeof(uint64_t)) == -EFAULT)
+            return false;
+    return top > size;
+}
+
 void signal_stack_deliver(const struct handler_call *call, enum handler_stack wanted)
 {
     const struct thread *thread = current_thread;
@@ -69,5 +79,8 @@ void signal_stack_deliver(const struct handler_call *call, enum handler_stack wa
 
     struct address_range programs = range_of(&thread->program_signal_stack);
     bool switches = wanted == STACK_ALTERNATE && programs.high > programs.low && !range_holds(programs, sp);
-    arch_enter_handler(call, thread->signal_stack.high, switches ? programs.high : sp - ARCH_RED_ZONE);
+    uintptr_t top = switches ? programs.high : sp - ARCH_RED_ZONE;
+    if (call->signal != SIGSEGV ||
+        has_room(top, thread->signal_stack.high - (uintptr_t)call->context + ARCH_FRAME_SLACK))
+        arch_enter_handler(call, thread->signal_stack.high, top);
 }

@@ -21,7 +21,8 @@ enum handler_stack {
     STACK_INSTALLED, /* Go asks the kernel which alternate stack there is, and insists on that one */
 };
 
-/* Runs a handler of the program's on the stack where the kernel would have run it. */
-_Noreturn void signal_stack_deliver(const struct handler_call *call, enum handler_stack wanted);
+/* Runs a handler of the program's on the stack where the kernel would have run it. Returns only if that stack
+   has no room. */
+void signal_stack_deliver(const struct handler_call *call, enum handler_stack wanted);
 
 #endif

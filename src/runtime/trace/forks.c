@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/record/store.h"
+#include "runtime/trace/holdings.h"
 #include "runtime/trace/tracer.h"
 
 static size_t size_of_stack(uint32_t capacity)
@@ -25,9 +26,12 @@ void tracing_before_fork(void)
 bool tracing_after_fork(void)
 {
     struct tracer *tracer = current_tracer;
-    if (!tracer || !tracer->forks_in_claim)
+    bool is_in_claim = tracer && tracer->forks_in_claim;
+    if (is_in_claim)
+        store_leave_stand_ins();
+    holdings_after_fork();
+    if (!is_in_claim)
         return true;
-    store_leave_stand_ins();
     if (tracer->stack_copy)
         memcpy(tracer->stack, tracer->stack_copy, size_of_stack(tracer->capacity));
     current_tracer = NULL;

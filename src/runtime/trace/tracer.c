@@ -5,6 +5,7 @@
 #include "runtime/base/mask.h"
 #include "runtime/record/store.h"
 #include "runtime/trace/contenders.h"
+#include "runtime/trace/holdings.h"
 
 #define FIRST_CAPACITY 1
 #define CAPACITY_GROWTH 8
@@ -52,6 +53,7 @@ void tracer_begin(struct tracer *tracer, struct tracer_setup setup)
 void tracer_end(struct tracer *tracer)
 {
     current_tracer = NULL;
+    current_holdings = NULL;
     if (!registry->enabled || tracer->capacity == 0)
         return;
     if (tracer->stack->depth > 0)

@@ -40,6 +40,18 @@ struct span wait_begin(enum call call, struct caller caller, const void *object,
     return span;
 }
 
+struct span timed_wait_begin(enum call call, struct caller caller, const void *object, uint32_t holder)
+{
+    struct span span = wait_begin(call, caller, object, holder);
+    struct tracer *tracer = span.depth ? tracer_claim_plainly(caller.frame) : NULL;
+    if (!tracer)
+        return span;
+    if (span_is_open(tracer, span))
+        tracer->stack->spans[span.depth - 1].flags |= SPAN_HAS_DEADLINE;
+    tracer_unclaim(tracer);
+    return span;
+}
+
 struct span io_begin(enum call call, struct caller caller, int descriptor)
 {
     struct tracer *tracer = tracer_claim(caller.frame);

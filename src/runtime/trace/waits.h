@@ -4,6 +4,7 @@
 #define LOCKSTEP_RUNTIME_TRACE_WAITS_H
 
 #include "runtime/trace/contenders.h"
+#include "runtime/trace/holdings.h"
 #include "runtime/trace/tracer.h"
 
 #define NO_DESCRIPTOR (-1)
@@ -11,6 +12,9 @@
 /* For a call of libc, which the hook makes next. `object` may be NULL, and `holder` 0. */
 struct span wait_begin(enum call call, struct caller caller, const void *object, uint32_t holder);
 struct span io_begin(enum call call, struct caller caller, int descriptor);
+
+/* The same for a call that gives up after some time, and so is in no deadlock. */
+struct span timed_wait_begin(enum call call, struct caller caller, const void *object, uint32_t holder);
 
 /* A poll without a timeout is no wait, and progress loops make millions. */
 static inline struct span poll_begin(struct caller caller, bool may_wait)
@@ -39,6 +43,13 @@ static inline void release_note_if_awaited(const void *object)
 {
     if (__builtin_expect(contenders_of(object) != NULL, 0))
         release_note(object);
+}
+
+/* Likewise, of a lock. */
+static inline void lock_release_note(const volatile void *lock)
+{
+    holdings_remove(lock);
+    release_note_if_awaited((const void *)lock);
 }
 
 #endif
