@@ -43,7 +43,7 @@ static int compare_ranks(const void *left, const void *right)
     return ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void sort_without_repeats(index_array *ranks)
+void sort_without_repeats(index_array *ranks)
 {
     size_t kept = 0;
     ARRAY_SORT(*ranks, compare_ranks);
@@ -58,26 +58,50 @@ static bool has_other_end(const struct channel *channel, uint64_t number)
     return number > 0 && channel->partner && channel->partner->record.begun >= number;
 }
 
+bool item_is_unmet(const struct trace *trace, struct memberships *memberships,
+                   const struct traced_image *image, const struct awaited *item, index_array *ranks)
+{
+    const struct channel *channel = channel_of(image, item->channel);
+    size_t before = ranks->count;
+    if (!channel || has_other_end(channel, item->number))
+        return false;
+    if (memberships->members.count == 0)
+        list_members(trace, memberships);
+    if (channel->record.kind == CHANNEL_MEETINGS)
+        add_missing(memberships, image, channel, item->number, ranks);
+    else if (channel->record.peer >= 0)
+        ARRAY_PUSH(*ranks, (uint32_t)channel->record.peer);
+    return channel->record.kind != CHANNEL_MEETINGS || ranks->count > before;
+}
+
+bool list_communicator(const struct trace *trace, struct memberships *memberships,
+                       const struct traced_image *image, const struct channel *channel, index_array *ranks)
+{
+    struct channel meetings = {{channel->record.communicator, .kind = CHANNEL_MEETINGS}};
+    int64_t unlisted = 1;
+    if (memberships->members.count == 0)
+        list_members(trace, memberships);
+    uint32_t first = map_find(&memberships->first_by_key, channel_key(image, &meetings, 0), 0);
+    if (first < memberships->members.count)
+        unlisted = memberships->members.items[first].channel->record.member_count;
+    for (uint32_t i = first; i < memberships->members.count;
+         i = memberships->members.items[i].next, unlisted--)
+        ARRAY_PUSH(*ranks, memberships->members.items[i].rank);
+    return unlisted <= 0;
+}
+
 struct unmet find_unmet(const struct trace *trace, struct memberships *memberships, uint32_t strand)
 {
     static const enum channel_kind order[] = {CHANNEL_RECEIVES, CHANNEL_MEETINGS, CHANNEL_SENDS};
     const struct traced_image *image = image_of_strand(trace, strand);
     const struct awaiting_record *awaiting = trace->strands.items[strand].ending.awaiting;
     struct unmet unmet = {0};
-    if (memberships->members.count == 0)
-        list_members(trace, memberships);
     for (size_t turn = 0; awaiting && turn < COUNT_OF(order) && !unmet.channel; turn++)
         for (uint32_t i = 0; i < awaiting->count && i < MOST_AWAITED; i++) {
             const struct awaited *item = &awaiting->items[i];
             const struct channel *channel = channel_of(image, item->channel);
-            size_t before = unmet.ranks.count;
-            if (!channel || channel->record.kind != order[turn] || has_other_end(channel, item->number))
-                continue;
-            if (order[turn] == CHANNEL_MEETINGS)
-                add_missing(memberships, image, channel, item->number, &unmet.ranks);
-            else if (channel->record.peer >= 0)
-                ARRAY_PUSH(unmet.ranks, (uint32_t)channel->record.peer);
-            if (!unmet.channel && (order[turn] != CHANNEL_MEETINGS || unmet.ranks.count > before))
+            if (channel && channel->record.kind == order[turn] &&
+                item_is_unmet(trace, memberships, image, item, &unmet.ranks) && !unmet.channel)
                 unmet = (struct unmet){channel, item->tag, unmet.ranks};
         }
     sort_without_repeats(&unmet.ranks);

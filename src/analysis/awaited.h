@@ -25,6 +25,14 @@ struct memberships {
 
 /* The caller frees the ranks. */
 struct unmet find_unmet(const struct trace *trace, struct memberships *memberships, uint32_t strand);
+/* Whether the other end of this thing has yet to begin. Adds the ranks that it lacks, unless any would do. */
+bool item_is_unmet(const struct trace *trace, struct memberships *memberships,
+                   const struct traced_image *image, const struct awaited *item, index_array *ranks);
+/* Adds the recorded members of the channel's communicator. Returns whether those are all. */
+bool list_communicator(const struct trace *trace, struct memberships *memberships,
+                       const struct traced_image *image, const struct channel *channel, index_array *ranks);
 void memberships_free(struct memberships *memberships);
+
+void sort_without_repeats(index_array *ranks);
 
 #endif

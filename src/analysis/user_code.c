@@ -91,6 +91,14 @@ uint32_t *find_user_functions(const struct profile *profile)
     return functions;
 }
 
+const struct frame *user_frame_of_node(const struct profile *profile, uint32_t node)
+{
+    const struct frame *frame = NULL;
+    for (; node != ROOT_NODE && !frame; node = profile->nodes.items[node].parent)
+        frame = user_frame_at(profile, profile->nodes.items[node].location);
+    return frame;
+}
+
 uint64_t user_place_key(struct user_place place)
 {
     if (!place.frame)

@@ -15,6 +15,9 @@ struct user_place *find_user_places(const struct profile *profile);
 /* For each node, its innermost function of the user's, or NO_INDEX. Allocated. */
 uint32_t *find_user_functions(const struct profile *profile);
 
+/* The innermost frame of the user's on a path, or NULL. */
+const struct frame *user_frame_of_node(const struct profile *profile, uint32_t node);
+
 /* Equal for places that a view shows as one. */
 uint64_t user_place_key(struct user_place place);
 

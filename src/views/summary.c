@@ -8,11 +8,13 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "views/functions.h"
+#include "views/stuck_story.h"
 #include "views/traced.h"
 
 #define SCREEN_LINES 23
 #define MOST_FUNCTIONS 10
 #define FEWEST_FUNCTIONS 3
+#define MOST_STORY_LINES 7
 #define FEW_SAMPLES 100
 
 static const char *clock_name(const struct run_totals *totals)
@@ -77,6 +79,26 @@ static void print_title(const struct profile *profile, const struct terminal *te
     AUTO_FREE char *line = format_text("%s%s", cut, ending);
     terminal_print_line(terminal, STYLE_BOLD, line);
     free(title.items);
+}
+
+/* Returns the lines that it took, which are none for a run that ended well. */
+static size_t print_story(const struct profile *profile, const struct terminal *terminal)
+{
+    const struct terminal counter = {.width = terminal->width};
+    struct stuck stuck = find_stuck(profile);
+    text_array story =
+        stuck_story_matters(profile, &stuck) ? tell_stuck_story(profile, &stuck) : (text_array){0};
+    size_t lines = 0;
+    ARRAY_EACH (sentence, story) {
+        if (lines > 0 && lines + terminal_print(&counter, STYLE_PLAIN, *sentence) > MOST_STORY_LINES)
+            break;
+        lines += terminal_print(terminal, lines == 0 ? STYLE_WARNING : STYLE_PLAIN, *sentence);
+    }
+    if (lines > 0)
+        terminal_print_line(terminal, STYLE_PLAIN, "");
+    text_array_free(&story);
+    stuck_free(&stuck);
+    return lines + (lines > 0);
 }
 
 /* Rounds down, so that 100% means all. */
@@ -185,13 +207,12 @@ static void print_own_hot_spot(const struct profile *profile, const struct termi
 }
 
 /* A command that wrapped could not be pasted, so a long name is left to the default. */
-static void print_next_step(const struct profile *profile, const struct terminal *terminal, bool has_source)
+static void print_next_step(const struct profile *profile, const struct terminal *terminal, const char *view)
 {
     const char *path = profile->experiments.items[0];
     AUTO_FREE char *safe_path = format_text("%s%s", path[0] == '-' ? "./" : "", path);
     AUTO_FREE char *word = text_shell_word(safe_path);
     AUTO_FREE char *printable = text_printable(word);
-    const char *view = next_view(profile, has_source);
     AUTO_FREE char *line = format_text("Next: lockstep report --view %s %s", view, printable);
     AUTO_FREE char *short_line = format_text("Next: lockstep report --view %s", view);
     terminal_print_line(terminal, STYLE_DIM, text_width(line) <= terminal->width ? line : short_line);
@@ -204,7 +225,8 @@ static void print_summary(const struct view_request *request, const struct termi
     const struct terminal counter = {.width = terminal->width};
     const size_t other_lines = 6; /* the title, two blanks, the headings, the hot spot and the next step */
     print_title(profile, terminal);
-    size_t used = other_lines + print_figures(profile, terminal);
+    size_t story_lines = print_story(profile, terminal);
+    size_t used = other_lines + story_lines + print_figures(profile, terminal);
     size_t room = used + FEWEST_FUNCTIONS < SCREEN_LINES ? SCREEN_LINES - FEWEST_FUNCTIONS - used : 0;
     used += print_warnings(profile, &counter, room);
     if (limit == MOST_FUNCTIONS && used + limit > SCREEN_LINES)
@@ -227,8 +249,10 @@ static void print_summary(const struct view_request *request, const struct termi
         spot.function_ns > profile_sampled_ns(profile) / 20)
         print_own_hot_spot(profile, terminal, spot);
     print_warnings(profile, terminal, room);
-    if (profile->totals.samples > 0 || waited_ns(profile, WAIT_SLEEP) + waited_ns(profile, WAIT_IO) > 0)
-        print_next_step(profile, terminal, spot.frame != NULL);
+    if (story_lines > 0)
+        print_next_step(profile, terminal, stuck_view.name);
+    else if (profile->totals.samples > 0 || waited_ns(profile, WAIT_SLEEP) + waited_ns(profile, WAIT_IO) > 0)
+        print_next_step(profile, terminal, next_view(profile, spot.frame != NULL));
     table_free(&table);
     free(sums.items);
 }

@@ -5,11 +5,10 @@
 #include "util/text.h"
 
 const struct view *const all_views[] = {
-    &summary_view, &functions_view, &lines_view,    &callers_view,       &tree_view,
-    &modules_view, &threads_view,   &source_view,   &disassembly_view,   &waits_view,
-    &openmp_view,  &serial_view,    &tasks_view,    &concurrency_view,   &regions_view,
-    &marks_view,   &mpi_view,       &messages_view, &message_sizes_view, &spread_view,
-    NULL};
+    &summary_view,       &functions_view,   &lines_view,       &callers_view, &tree_view,   &modules_view,
+    &threads_view,       &source_view,      &disassembly_view, &waits_view,   &openmp_view, &serial_view,
+    &tasks_view,         &concurrency_view, &regions_view,     &marks_view,   &mpi_view,    &messages_view,
+    &message_sizes_view, &spread_view,      &stuck_view,       NULL};
 
 static void print_text(const struct view *view, const struct view_request *request, const struct table *table,
                        const struct terminal *terminal)

@@ -31,7 +31,8 @@ struct view {
 
 extern const struct view summary_view, functions_view, lines_view, callers_view, tree_view, modules_view,
     threads_view, source_view, disassembly_view, waits_view, openmp_view, serial_view, tasks_view,
-    concurrency_view, regions_view, marks_view, mpi_view, messages_view, message_sizes_view, spread_view;
+    concurrency_view, regions_view, marks_view, mpi_view, messages_view, message_sizes_view, spread_view,
+    stuck_view;
 
 /* Ends in NULL. */
 extern const struct view *const all_views[];
