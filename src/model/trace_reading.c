@@ -4,6 +4,7 @@
 
 #include "format/frame.h"
 #include "format/ledger.h"
+#include "model/endings.h"
 #include "model/strand_totals.h"
 
 #define MOST_SITE_IDS (1u << 20)
@@ -105,6 +106,9 @@ static void read_last_act(struct trace_reading *trace)
     struct last_act_record record;
     if ((ending->last_act.signal && !(ending->last_act.flags & LAST_ACT_IS_HANDLED)) ||
         !take_item(trace, 0, 0, &record, sizeof record) || record.time_ns >= MOST_TICKS)
+        return;
+    struct watched_ending watched;
+    if ((record.flags & LAST_ACT_IS_HANDLED) && find_watched_ending(trace->reading->manifest, &trace->file->process, &watched) && watched.signal != record.signal)
         return;
     record.time_ns += (uint64_t)trace->image.start_ns;
     ending->has_last_act = true;
