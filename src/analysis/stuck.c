@@ -60,6 +60,15 @@ static void find_peer(struct stuck *stuck, const struct trace *trace, struct stu
     }
 }
 
+/* A rank that sleeps in a call leaves no sign of life, but its launcher would have ended the job without it.
+ */
+static int64_t last_known_alive_ns(const struct profile *profile, const struct traced_image *image)
+{
+    bool was_killed_with_job = image->is_rank && image->ending.seen_ns < 0 && !image->ending.has_last_act &&
+                               profile->experiments.count == 1;
+    return was_killed_with_job ? later(image->end_ns, profile->manifest.interrupted_ns) : image->end_ns;
+}
+
 static void add_if_waiting(struct search *search, struct strand_range process, uint32_t index)
 {
     const struct trace *trace = &search->profile->trace;
@@ -74,16 +83,17 @@ static void add_if_waiting(struct search *search, struct strand_range process, u
     uint64_t since = polls ? awaiting->since : wait->start;
     int64_t since_ns = time_of(image, since);
     bool is_timed = polls ? awaiting->polled_until > since : wait->flags & SPAN_COUNTS;
-    struct stuck_thread thread = {index,
-                                  site->call == CALL_MPI_Abort ? STUCK_ABORTS : STUCK_WAITS,
-                                  site->call,
-                                  search->places[site->place],
-                                  strand->is_selected,
-                                  .polls = polls,
-                                  .since_ns = since_ns,
-                                  .wait_ns = is_timed ? later(0, image->end_ns - since_ns) : -1,
-                                  .peer = NO_RANK,
-                                  .tag = TAG_ANY};
+    struct stuck_thread thread = {
+        index,
+        site->call == CALL_MPI_Abort ? STUCK_ABORTS : STUCK_WAITS,
+        site->call,
+        search->places[site->place],
+        strand->is_selected,
+        .polls = polls,
+        .since_ns = since_ns,
+        .wait_ns = is_timed ? later(0, last_known_alive_ns(search->profile, image) - since_ns) : -1,
+        .peer = NO_RANK,
+        .tag = TAG_ANY};
     if (!call_is_mpi(site->call))
         thread.blockers = find_blockers(trace, process, index);
     else if (awaiting && awaiting->since == since) /* or else the thread has moved on while it was read */

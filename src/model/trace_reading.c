@@ -108,7 +108,9 @@ static void read_last_act(struct trace_reading *trace)
         !take_item(trace, 0, 0, &record, sizeof record) || record.time_ns >= MOST_TICKS)
         return;
     struct watched_ending watched;
-    if ((record.flags & LAST_ACT_IS_HANDLED) && find_watched_ending(trace->reading->manifest, &trace->file->process, &watched) && watched.signal != record.signal)
+    if ((record.flags & LAST_ACT_IS_HANDLED) &&
+        find_watched_ending(trace->reading->manifest, &trace->file->process, &watched) &&
+        watched.signal != record.signal)
         return;
     record.time_ns += (uint64_t)trace->image.start_ns;
     ending->has_last_act = true;

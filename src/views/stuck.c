@@ -41,7 +41,7 @@ static void warn_of_unknown_ends(const struct profile *profile, const struct stu
     ARRAY_EACH (thread, stuck->threads) {
         const struct traced_image *image = image_of_strand(&profile->trace, thread->strand);
         if (thread->is_shown && thread->kind == STUCK_WAITS && image->ending.seen_ns < 0 &&
-            !image->ending.has_last_act) {
+            !(image->is_rank && profile->manifest.interrupted_ns) && !image->ending.has_last_act) {
             ARRAY_PUSH(table->warnings, copy_text("the waits of a killed process count until its last sample "
                                                   "or call, and may have lasted longer"));
             return;

@@ -10,6 +10,7 @@
 
 #define LONGEST_NAME 48
 #define MOST_HINTS 3
+#define MOST_PAIRS 3
 #define MOST_ACTIVITIES 4
 
 struct story {
@@ -172,13 +173,21 @@ static void tell_activities(struct story *story, const index_array *strands)
     }
 }
 
-/* The threads of an awaited rank that make its MPI calls. */
+/* The threads of an awaited rank that make its MPI calls and, if those are stuck, the others that run. */
 static void add_callers(const struct story *story, const struct traced_image *peer, index_array *strands)
 {
     struct strand_range range = story->stuck->processes[peer - story->trace->images.items].strands;
-    for (uint32_t i = range.first; i < range.end; i++)
-        if (story->trace->strands.items[i].ending.awaiting && story->trace->strands.items[i].lasts_to_end)
+    bool has_stuck_caller = false;
+    for (uint32_t i = range.first; i < range.end; i++) {
+        const struct strand *strand = &story->trace->strands.items[i];
+        const struct stuck_thread *thread = stuck_thread_of(story->stuck, i);
+        has_stuck_caller |=
+            strand->ending.awaiting && thread && thread->kind == STUCK_WAITS && !thread->cycle;
+        if (strand->lasts_to_end &&
+            (strand->ending.awaiting || (has_stuck_caller && !strand->ending.is_idle &&
+                                         user_frame_of_node(story->profile, strand->ending.last_node))))
             ARRAY_PUSH(*strands, i);
+    }
 }
 
 /* Those that are stuck themselves have sentences of their own. */
@@ -246,6 +255,21 @@ static char *describe_need(const struct story *story, const struct stuck_group *
                        thread->tag >= 0 && !group->tags_differ && thread->unmet.ranks.count <= 1 ? tag : "");
 }
 
+/* Such as " (0 for 1, 1 for 2, 2 for 3, ...)", where a group has too many peers to name. */
+static char *describe_pairs(const struct story *story, const struct stuck_group *group)
+{
+    AUTO_FREE char *pairs = copy_text("");
+    for (size_t i = 0; group->peers_differ && i < MOST_PAIRS && i < group->strands.count; i++) {
+        const struct stuck_thread *thread = stuck_thread_of(story->stuck, group->strands.items[i]);
+        AUTO_FREE char *before = pairs;
+        pairs = thread->peer == NO_RANK
+                    ? copy_text(before)
+                    : format_text("%s%d for %d, ", before, rank_of_strand(story->trace, thread->strand),
+                                  thread->peer);
+    }
+    return *pairs ? format_text(" (%s...)", pairs) : copy_text("");
+}
+
 static void tell_wait(struct story *story, const struct stuck_group *group)
 {
     const struct stuck_thread *thread = group->first;
@@ -253,10 +277,11 @@ static void tell_wait(struct story *story, const struct stuck_group *group)
     AUTO_FREE char *who = describe_who(story, &group->strands, true);
     AUTO_FREE char *where = describe_frame(story, "at", thread->place.frame);
     AUTO_FREE char *need = describe_need(story, group);
-    say(story, format_text("%s %s %s%s%s.", who,
+    AUTO_FREE char *pairs = describe_pairs(story, group);
+    say(story, format_text("%s %s %s%s%s%s.", who,
                            thread->polls ? plural(count, "polls with", "poll with")
                                          : plural(count, "waits in", "wait in"),
-                           call_name(thread->call), where, need));
+                           call_name(thread->call), where, need, pairs));
     tell_near_miss(story, group);
     tell_awaited(story, group);
 }

@@ -15,6 +15,7 @@
 #define MOST_FUNCTIONS 10
 #define FEWEST_FUNCTIONS 3
 #define MOST_STORY_LINES 7
+#define FEWEST_SENTENCES 2
 #define FEW_SAMPLES 100
 
 static const char *clock_name(const struct run_totals *totals)
@@ -56,6 +57,8 @@ static char *describe_ending(const struct profile *profile)
         return format_text(" and %zu more, added up", profile->experiments.count - 1);
     if (!manifest_has_end(manifest))
         return copy_text(profile->totals.running ? " (still running)" : "");
+    if (manifest->timed_out)
+        return copy_text(" (timed out)");
     if (manifest->signal)
         return format_text(" (%s)", strsignal((int)manifest->signal));
     return manifest->exit_code ? format_text(" (exit code %d)", (int)manifest->exit_code) : copy_text("");
@@ -81,8 +84,9 @@ static void print_title(const struct profile *profile, const struct terminal *te
     free(title.items);
 }
 
-/* Returns the lines that it took, which are none for a run that ended well. */
-static size_t print_story(const struct profile *profile, const struct terminal *terminal)
+/* Returns the lines that it took, which are none for a run that ended well. `others` are needed for the rest.
+ */
+static size_t print_story(const struct profile *profile, const struct terminal *terminal, size_t others)
 {
     const struct terminal counter = {.width = terminal->width};
     struct stuck stuck = find_stuck(profile);
@@ -90,7 +94,9 @@ static size_t print_story(const struct profile *profile, const struct terminal *
         stuck_story_matters(profile, &stuck) ? tell_stuck_story(profile, &stuck) : (text_array){0};
     size_t lines = 0;
     ARRAY_EACH (sentence, story) {
-        if (lines > 0 && lines + terminal_print(&counter, STYLE_PLAIN, *sentence) > MOST_STORY_LINES)
+        size_t needed = lines + terminal_print(&counter, STYLE_PLAIN, *sentence);
+        if (sentence - story.items >= FEWEST_SENTENCES &&
+            (needed > MOST_STORY_LINES || needed + 1 + others > SCREEN_LINES))
             break;
         lines += terminal_print(terminal, lines == 0 ? STYLE_WARNING : STYLE_PLAIN, *sentence);
     }
@@ -225,7 +231,9 @@ static void print_summary(const struct view_request *request, const struct termi
     const struct terminal counter = {.width = terminal->width};
     const size_t other_lines = 6; /* the title, two blanks, the headings, the hot spot and the next step */
     print_title(profile, terminal);
-    size_t story_lines = print_story(profile, terminal);
+    size_t story_lines = print_story(profile, terminal,
+                                     other_lines + print_figures(profile, &counter) + FEWEST_FUNCTIONS +
+                                         print_warnings(profile, &counter, 0));
     size_t used = other_lines + story_lines + print_figures(profile, terminal);
     size_t room = used + FEWEST_FUNCTIONS < SCREEN_LINES ? SCREEN_LINES - FEWEST_FUNCTIONS - used : 0;
     used += print_warnings(profile, &counter, room);

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness import Experiment, line_with, lockstep, running
-from mpi_harness import Job, file_name
+from mpi_harness import Job, file_name, wait_until
 
 # The launch form varies with the language, since the two have no bearing on each other.
 LANGUAGES = {"C": "outside", "MPIF_H": "inside", "USE_MPI": "outside", "USE_MPI_F08": "inside"}
@@ -148,3 +148,38 @@ def test_threads_deadlock_without_mpi(build, how, first, second):
             (1, 0, lines[1], True),
         ]
     assert_summary_leads_with("deadlock", f"{source}:{lines[0]}")
+
+
+def story():
+    return " ".join(lockstep("report", "--view", "stuck", "x.lockstep").stdout.split())
+
+
+@pytest.mark.parametrize(
+    "how, ranks, cycle, words",
+    [
+        ("wrong_tag", 2, {0, 1}, "it has tag 5, not tag 6"),
+        ("ring_of_sends", 5, {0, 1, 2, 3, 4}, "Ranks 0-4 wait in MPI_Send"),
+        ("wildcard", 3, {0, 1, 2}, "a message from any rank"),
+        ("mismatch", 2, {0, 1}, "for rank 1, which has not called it"),
+        ("second_thread", 2, set(), "last ran in endless_work"),
+        ("any", 3, set(), "last ran in endless_work"),
+        ("polls", 3, set(), "last ran in endless_work"),
+        ("healthy", 2, set(), "The run was cut short"),
+    ],
+)
+def test_only_a_real_cycle_is_a_deadlock(mpi, how, ranks, cycle, words):
+    def in_cycle():
+        return {row["rank"] for row in job.rows("stuck") if row["in_cycle"]}
+
+    with mpi.hanging("outside", ranks, mpi.build("hangs.c"), how) as job:
+        wait_until(lambda: in_cycle() >= cycle)
+        assert [in_cycle() for _ in range(3)] == [cycle] * 3
+    assert in_cycle() == cycle and words in story()
+
+
+def test_a_rank_that_exits_without_finalizing(mpi):
+    mpi.execute(mpi.command("outside", 2, [mpi.build("hangs.c"), "leave_early"]))
+    line = line_with("mpi/hangs.c", "leaves early")
+    row = by_rank(Job("."))[1]
+    assert (row["call"], place(row)) == ("exit", ("leave_early", "hangs.c", line))
+    assert_summary_leads_with("exited with code 3", f"hangs.c:{line}")

@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import Experiment, compile_program, execute, find_library, line_with, lockstep, outcome, record, running
+from harness import (
+    Experiment,
+    compile_program,
+    execute,
+    find_library,
+    line_with,
+    lockstep,
+    outcome,
+    record,
+    running,
+)
 
 HANGS = "lock_hangs.c"
 

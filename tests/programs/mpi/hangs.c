@@ -98,8 +98,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*function)(void);
-    } ways[] = {{"wrong_tag", wrong_tag}, {"ring_of_sends", ring_of_sends}, {"wildcard", wildcard}, {"mismatch", mismatch},
-                {"second_thread", second_thread}, {"healthy", healthy}, {"leave_early", leave_early}};
+    } ways[] = {{"wrong_tag", wrong_tag},    {"ring_of_sends", ring_of_sends}, {"wildcard", wildcard},
+                {"mismatch", mismatch},      {"second_thread", second_thread}, {"healthy", healthy},
+                {"leave_early", leave_early}};
     const char *how = count > 1 ? arguments[1] : "";
     int level;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
