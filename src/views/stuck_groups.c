@@ -16,7 +16,7 @@ static uint64_t key_of_place(const struct trace *trace, const struct stuck_threa
     uint64_t key =
         hash_mix(hash_mix(user_place_key(thread->place), (uintptr_t)stuck_call_name(trace, thread)),
                  thread->cycle != 0);
-    key = hash_mix(hash_mix(key, image->ending.last_act.exit_code * (thread->kind == STUCK_EXITED)),
+    key = hash_mix(hash_mix(key, thread->kind == STUCK_EXITED ? image->ending.last_act.exit_code : 0),
                    thread->exited_inside * 2 + thread->is_unfollowed);
     return image->rank.rank == NO_RANK
                ? hash_mix(key, strand->image)

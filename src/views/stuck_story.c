@@ -85,6 +85,7 @@ static void tell_failure(struct story *story, const struct stuck_group *group)
 static void tell_cycle(struct story *story, uint32_t cycle)
 {
     index_array strands = {0};
+    ARRAY_RESERVE(strands, 1);
     bool is_one_process = true;
     ARRAY_EACH (thread, story->stuck->threads)
         if (thread->cycle == cycle) {

@@ -57,7 +57,7 @@ static void handle(int number)
     }
 }
 
-int main(int count, char **arguments)
+int main(int count, char **arguments) // NOLINT(bugprone-exception-escape)
 {
     struct sigaction action = {};
     handling = count > 2 ? arguments[2] : "none";

@@ -38,12 +38,10 @@ void holdings_add_slowly(uintptr_t entry)
     if (!held)
         return;
     uint32_t count = __atomic_load_n(&held->count, __ATOMIC_RELAXED);
-    if (count >= MOST_HOLDINGS) {
+    if (count < MOST_HOLDINGS)
+        holdings_append(held, count, entry);
+    else
         held->unlisted++;
-        return;
-    }
-    held->locks[count] = entry;
-    __atomic_store_n(&held->count, count + 1, __ATOMIC_RELEASE);
 }
 
 /* MOST_HOLDINGS if it is not there. */

@@ -20,17 +20,23 @@ static inline struct holdings_record *holdings_if_kept(void)
     return registry->enabled ? current_holdings : NULL;
 }
 
+/* A signal handler that comes before the count has grown uses the same slot, so it is filled twice. */
+static inline void holdings_append(struct holdings_record *held, uint32_t count, uintptr_t entry)
+{
+    __atomic_store_n(&held->locks[count], entry, __ATOMIC_RELAXED);
+    __atomic_store_n(&held->count, count + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&held->locks[count], entry, __ATOMIC_RELEASE);
+}
+
 /* `mode` is 0 or HELD_TO_READ. */
 static inline void holdings_add(const volatile void *lock, uintptr_t mode)
 {
     struct holdings_record *held = holdings_if_kept();
     uint32_t count = held ? __atomic_load_n(&held->count, __ATOMIC_RELAXED) : MOST_HOLDINGS;
-    if (__builtin_expect(count >= MOST_HOLDINGS, 0)) {
+    if (__builtin_expect(count < MOST_HOLDINGS, 1))
+        holdings_append(held, count, (uintptr_t)lock | mode);
+    else
         holdings_add_slowly((uintptr_t)lock | mode);
-        return;
-    }
-    held->locks[count] = (uintptr_t)lock | mode;
-    __atomic_store_n(&held->count, count + 1, __ATOMIC_RELEASE);
 }
 
 /* False unless it was the last to be taken. */
