@@ -9,6 +9,8 @@
 #define SETTLED_NS (100 * NS_PER_MS)
 /* The same for a send that may have been matched unseen, and be on its way. */
 #define LONG_TRANSFER_NS (2 * NS_PER_S)
+/* On a busy machine a run of polls often starts anew. */
+#define SETTLED_POLLS_NS (10 * NS_PER_MS)
 #define RECENTLY_RUN_NS NS_PER_S
 
 /* The nodes are the strands, then the images, one that can always go on, and sets of ranks. */
@@ -132,8 +134,9 @@ static int64_t time_to_be_sure(const struct builder *builder, const struct stuck
                        may_be_matched_unseen(builder->trace, image, &channel->record)
                    ? LONG_TRANSFER_NS
                    : SETTLED_NS;
-    return thread->polls || image->ending.fate == IMAGE_RUNS ||
-                   (stuck_in_meeting(thread) && !needs_every_member(channel))
+    if (thread->polls)
+        return SETTLED_POLLS_NS;
+    return image->ending.fate == IMAGE_RUNS || (stuck_in_meeting(thread) && !needs_every_member(channel))
                ? SETTLED_NS
                : 0;
 }
