@@ -8,11 +8,14 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "views/functions.h"
+#include "views/stuck_story.h"
 #include "views/traced.h"
 
 #define SCREEN_LINES 23
 #define MOST_FUNCTIONS 10
 #define FEWEST_FUNCTIONS 3
+#define MOST_STORY_LINES 7
+#define FEWEST_SENTENCES 2
 #define FEW_SAMPLES 100
 
 static const char *clock_name(const struct run_totals *totals)
@@ -56,6 +59,8 @@ static char *describe_ending(const struct profile *profile)
         return format_text(" and %zu more, added up", profile->experiments.count - 1);
     if (!manifest_has_end(manifest))
         return copy_text(profile->totals.running ? " (still running)" : "");
+    if (manifest->timed_out)
+        return copy_text(" (timed out)");
     if (manifest->signal)
         return format_text(" (%s)", strsignal((int)manifest->signal));
     return manifest->exit_code ? format_text(" (exit code %d)", (int)manifest->exit_code) : copy_text("");
@@ -79,6 +84,29 @@ static void print_title(const struct profile *profile, const struct terminal *te
     AUTO_FREE char *line = format_text("%s%s", cut, ending);
     terminal_print_line(terminal, STYLE_BOLD, line);
     free(title.items);
+}
+
+/* Returns the lines that it took, which are none for a run that ended well. `others` are needed for the rest.
+ */
+static size_t print_story(const struct profile *profile, const struct terminal *terminal, size_t others)
+{
+    const struct terminal counter = {.width = terminal->width};
+    struct stuck stuck = find_stuck(profile);
+    text_array story =
+        stuck_story_matters(profile, &stuck) ? tell_stuck_story(profile, &stuck) : (text_array){0};
+    size_t lines = 0;
+    ARRAY_EACH (sentence, story) {
+        size_t needed = lines + terminal_print(&counter, STYLE_PLAIN, *sentence);
+        if (sentence - story.items >= FEWEST_SENTENCES &&
+            (needed > MOST_STORY_LINES || needed + 1 + others > SCREEN_LINES))
+            break;
+        lines += terminal_print(terminal, lines == 0 ? STYLE_WARNING : STYLE_PLAIN, *sentence);
+    }
+    if (lines > 0)
+        terminal_print_line(terminal, STYLE_PLAIN, "");
+    text_array_free(&story);
+    stuck_free(&stuck);
+    return lines + (lines > 0);
 }
 
 /* Rounds down, so that 100% means all. */
@@ -202,13 +230,12 @@ static void print_own_hot_spot(const struct profile *profile, const struct termi
 }
 
 /* A command that wrapped could not be pasted, so a long name is left to the default. */
-static void print_next_step(const struct profile *profile, const struct terminal *terminal, bool has_source)
+static void print_next_step(const struct profile *profile, const struct terminal *terminal, const char *view)
 {
     const char *path = profile->experiments.items[0];
     AUTO_FREE char *safe_path = format_text("%s%s", path[0] == '-' ? "./" : "", path);
     AUTO_FREE char *word = text_shell_word(safe_path);
     AUTO_FREE char *printable = text_printable(word);
-    const char *view = next_view(profile, has_source);
     AUTO_FREE char *line = format_text("Next: lockstep report --view %s %s", view, printable);
     AUTO_FREE char *short_line = format_text("Next: lockstep report --view %s", view);
     terminal_print_line(terminal, STYLE_DIM, text_width(line) <= terminal->width ? line : short_line);
@@ -221,7 +248,10 @@ static void print_summary(const struct view_request *request, const struct termi
     const struct terminal counter = {.width = terminal->width};
     const size_t other_lines = 6; /* the title, two blanks, the headings, the hot spot and the next step */
     print_title(profile, terminal);
-    size_t used = other_lines + print_figures(profile, terminal);
+    size_t story_lines = print_story(profile, terminal,
+                                     other_lines + print_figures(profile, &counter) + FEWEST_FUNCTIONS +
+                                         print_warnings(profile, &counter, 0));
+    size_t used = other_lines + story_lines + print_figures(profile, terminal);
     size_t room = used + FEWEST_FUNCTIONS < SCREEN_LINES ? SCREEN_LINES - FEWEST_FUNCTIONS - used : 0;
     used += print_warnings(profile, &counter, room);
     if (limit == MOST_FUNCTIONS && used + limit > SCREEN_LINES)
@@ -244,8 +274,10 @@ static void print_summary(const struct view_request *request, const struct termi
         spot.function_ns > profile_sampled_ns(profile) / 20)
         print_own_hot_spot(profile, terminal, spot);
     print_warnings(profile, terminal, room);
-    if (profile->totals.samples > 0 || waited_ns(profile, WAIT_SLEEP) + waited_ns(profile, WAIT_IO) > 0)
-        print_next_step(profile, terminal, spot.frame != NULL);
+    if (story_lines > 0)
+        print_next_step(profile, terminal, stuck_view.name);
+    else if (profile->totals.samples > 0 || waited_ns(profile, WAIT_SLEEP) + waited_ns(profile, WAIT_IO) > 0)
+        print_next_step(profile, terminal, next_view(profile, spot.frame != NULL));
     table_free(&table);
     free(sums.items);
 }
