@@ -9,8 +9,7 @@
 #define SETTLED_NS (100 * NS_PER_MS)
 /* The same for a send that may have been matched unseen, and be on its way. */
 #define LONG_TRANSFER_NS (2 * NS_PER_S)
-/* On a busy machine a run of polls often starts anew. */
-#define SETTLED_POLLS_NS (10 * NS_PER_MS)
+
 #define RECENTLY_RUN_NS NS_PER_S
 
 /* The nodes are the strands, then the images, one that can always go on, and sets of ranks. */
@@ -135,7 +134,7 @@ static int64_t time_to_be_sure(const struct builder *builder, const struct stuck
                    ? LONG_TRANSFER_NS
                    : SETTLED_NS;
     if (thread->polls)
-        return SETTLED_POLLS_NS;
+        return SETTLED_NS;
     return image->ending.fate == IMAGE_RUNS || (stuck_in_meeting(thread) && !needs_every_member(channel))
                ? SETTLED_NS
                : 0;
@@ -184,16 +183,6 @@ static void add_thread_wait(struct builder *builder, const struct stuck_thread *
     }
 }
 
-static bool asked_for_threads(const struct trace *trace, struct strand_range process)
-{
-    for (const struct strand *strand = trace->strands.items + process.first;
-         strand < trace->strands.items + process.end; strand++)
-        for (uint32_t id = 0; strand->ending.awaiting && id < strand->site_count; id++)
-            if (trace->sites.items[strand->first_site + id].call == CALL_MPI_Init_thread)
-                return true;
-    return false;
-}
-
 /* For a thread that has made no MPI call so far. Those of pools and of the library wait for conditions or
    descriptors all their lives. */
 static bool may_yet_call_mpi(const struct traced_image *image, const struct strand *strand)
@@ -218,7 +207,7 @@ static void add_rank(struct builder *builder, uint32_t index)
     if (process->outcome == OUTCOME_FINISHED ||
         (image->rank.flags & (RANK_MISSED_CALLS | RANK_LOST_CHANNELS)))
         add_edge(builder, node, builder->free_node);
-    bool has_threads = asked_for_threads(trace, process->strands);
+    bool has_threads = image->rank.flags & RANK_HAS_THREADS;
     for (uint32_t i = process->strands.first; i < process->strands.end; i++) {
         const struct strand *strand = &trace->strands.items[i];
         if (strand->lasts_to_end && !strand->ending.is_idle &&

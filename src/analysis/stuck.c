@@ -96,7 +96,9 @@ static void add_if_waiting(struct search *search, struct strand_range process, u
         .tag = TAG_ANY};
     if (!call_is_mpi(site->call))
         thread.blockers = find_blockers(trace, process, index);
-    else if (awaiting && awaiting->since == since) /* or else the thread has moved on while it was read */
+    else if (awaiting && (awaiting->since == since ||
+                          (awaiting->since < since && awaiting->site == wait->site &&
+                           !awaiting->polled_until))) /* or else the thread has moved on while it was read */
         find_peer(search->stuck, trace, &thread);
     ARRAY_PUSH(search->stuck->threads, thread);
 }

@@ -17,6 +17,7 @@ enum {
     RANK_FINALIZED = 1 << 3,
     RANK_MISSED_CALLS = 1 << 4,  /* made by a thread that is not followed, or by a signal handler */
     RANK_LOST_CHANNELS = 1 << 5, /* for lack of room, some messages have no peer */
+    RANK_HAS_THREADS = 1 << 6,   /* others than the first may call MPI */
 };
 
 /* From the start of MPI_Init. Until that returns, the rank and size are the launcher's word, or NO_RANK. */
@@ -66,7 +67,7 @@ struct awaited {
 
 /* What a thread's last MPI call waited for, written on entry so that a hang can be read. */
 struct awaiting_record {
-    uint64_t since;        /* the start of the call, or of its run of polls */
+    uint64_t since;        /* the start of the call, or of its loop of polls */
     uint64_t polled_until; /* the end of the call if it was a poll that failed, else 0 */
     uint32_t site;
     uint32_t count; /* may be more than there is room for */

@@ -257,7 +257,7 @@ static void print_summary(const struct view_request *request, const struct termi
     if (limit == MOST_FUNCTIONS && used + limit > SCREEN_LINES)
         limit = used + FEWEST_FUNCTIONS < SCREEN_LINES ? SCREEN_LINES - used : FEWEST_FUNCTIONS;
 
-    sum_array sums = tally(profile, key_by_function, NULL);
+    sum_array sums = tally_folding_mpi(profile, key_by_function);
     ARRAY_SORT(sums, compare_self_time);
     size_t with_time = 0;
     while (with_time < sums.count && sums.items[with_time].self_ns > 0)

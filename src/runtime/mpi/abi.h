@@ -32,7 +32,7 @@ extern __attribute__((visibility("hidden"))) struct abi {
     mpi_word status_ignore, in_place;
     mpi_word world, comm_null, byte, no_op;
     mpi_word complete_request; /* what Open MPI gives for a send that is already over */
-    int thread_multiple, error_truncate, cartesian, graph, distributed_graph;
+    int thread_serialized, thread_multiple, error_truncate, cartesian, graph, distributed_graph;
     const void *witness;
     ABI_FUNCTIONS(ABI_MEMBER)
 } abi;

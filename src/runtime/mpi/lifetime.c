@@ -83,6 +83,7 @@ static bool start_world(void)
         return false;
     handle_set(HANDLE_OF_COMM, abi.world, communicator_of_world(COMMUNICATOR_WORLD));
     communicator_of_world(COMMUNICATOR_OF_FINALIZE);
+    world_note(level >= abi.thread_serialized ? RANK_HAS_THREADS : 0);
     world.has_threads = level >= abi.thread_multiple;
     return true;
 }

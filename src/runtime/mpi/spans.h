@@ -70,7 +70,7 @@ ALWAYS_INLINE struct span call_enter(struct mpi_call *call, enum call id, struct
         tell_awaited(tracer, now);
     } else {
         awaiting->count = 0;
-        awaiting->since = now.ticks;
+        awaiting->since = is_poll(call) && tracer->polls.is_in_loop ? awaiting->since : now.ticks;
         awaiting->polled_until = 0;
         awaiting->site = call->scene->site->id;
         span = span_push(tracer, call->scene->site, ANY_MPI_CALL, now, EVENT_ENTER, 0, 0);

@@ -52,9 +52,9 @@ static bool is_no_work(struct poll_run *run, uint64_t last_end, uint64_t gap, ui
 static uint64_t allowance(const struct tracer *tracer)
 {
     const struct poll_run *run = &tracer->polls;
-    return run->untimed ? 2 * run->untimed *
-                              ticks_between(tracer->awaiting->since, tracer->stack->last_switch) / run->count
-                        : 0;
+    return run->untimed
+               ? 2 * run->untimed * ticks_between(run->start, tracer->stack->last_switch) / run->count
+               : 0;
 }
 
 /* Past a sample's period it is known whether the time went inside a poll or between two. */
@@ -111,8 +111,12 @@ struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct 
     }
     if (log->limit == OWES_LEAVE)
         event_log_resume(log, tracer->stack);
-    *run = (struct poll_run){.sleeps = run->site == site && run->sleep_serial == tracer->serial &&
-                                       now.ticks - last_end <= GAP_BESIDE_SLEEP,
+    bool has_slept = run->site == site && run->sleep_serial == tracer->serial;
+    bool was_held_up = has_slept || (follows && (run->sleeps || last_end - run->start >= SPINNING_FOR_SURE ||
+                                                 (run->is_in_loop && run->count >= POLLS_FOR_A_CREDIT)));
+    *run = (struct poll_run){.sleeps = has_slept && now.ticks - last_end <= GAP_BESIDE_SLEEP,
+                             .is_in_loop = was_held_up,
+                             .start = now.ticks,
                              .count = 1,
                              .tight_since = now.ticks};
     for (unsigned i = 0; i < MOST_POLLED_SITES; i++)

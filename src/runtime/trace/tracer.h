@@ -54,6 +54,8 @@ struct poll_run {
     volatile bool was_sampled; /* since the clock was last read */
     uint32_t untimed;          /* polls since then */
     uint32_t credit;           /* how many of those there may be */
+    bool is_in_loop;           /* it only goes on with one that was held up */
+    uint64_t start;
     uint64_t count;
     uint64_t tight_since;
     struct {
