@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "model/event_stream.h"
 #include "util/text.h"
@@ -154,8 +155,28 @@ static bool has_regions(const struct profile *profile)
     return false;
 }
 
+/* Starting MPI takes long enough to be sampled. */
+static void warn_of_linked_mpi(struct profile *profile)
+{
+    ARRAY_EACH (image, profile->trace.images)
+        if (image->is_rank)
+            return;
+    ARRAY_EACH (function, profile->functions) {
+        const char *name = function->name + text_starts_with(function->name, "PMPI_");
+        if (profile->modules.items[function->module].role == ROLE_USER &&
+            (strcmp(name, call_name(CALL_MPI_Init)) == 0 ||
+             strcmp(name, call_name(CALL_MPI_Init_thread)) == 0)) {
+            profile_warn(profile, format_text("the MPI calls of %s were not traced, since the library is "
+                                              "linked into it; they were sampled",
+                                              function->module_name));
+            return;
+        }
+    }
+}
+
 void warn_of_runtimes(struct profile *profile)
 {
+    warn_of_linked_mpi(profile);
     const struct module *gpu = NULL;
     bool warned_of_openmp = false;
     for (const struct module *module = profile->modules.items;

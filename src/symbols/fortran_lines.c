@@ -62,7 +62,7 @@ static uint32_t choose_line(const line_array *lines, const char *routine, struct
                      : claim.line > before     ? claim.line
                      : claim.line_after        ? 0
                                                : UINT32_MAX;
-    for (uint32_t number = claim.first_line + 1; number <= lines->count; number++) {
+    for (uint32_t number = claim.first_line + 1; number > 0 && number <= lines->count; number++) {
         const char *line = lines->items[number - 1];
         if (number >= claim.line && has_word(line, "end") &&
             (has_word(line, "subroutine") || has_word(line, "function") || has_word(line, "program")))

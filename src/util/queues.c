@@ -59,6 +59,7 @@ void queues_remove(struct queues *queues, struct queued *item)
         *link = item->other;
         queues->count--;
     } else {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the item is in this queue
         while (before->behind != item)
             before = before->behind;
         before->behind = item->behind;

@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from harness import PROGRAMS, PROGRAMS, about, line_with, lockstep
+from harness import PROGRAMS, about, line_with, lockstep
 from mpi_harness import file_name
 
 PARTS = sorted((PROGRAMS / "mpi" / "calls").glob("*.c"))

@@ -150,6 +150,12 @@ def test_serial_stubs_are_passed_through():
     assert_harmless_without_mpi(prober, output=probed("MPI_Init", "MPI_Barrier"))
 
 
+def test_a_library_that_is_linked_in_is_named():
+    program = compile_program("mpi/uses_stubs.c", "program", PROGRAMS / "mpi" / "serial_stubs.c")
+    experiment = assert_harmless_without_mpi(program, output=stubs_output("stubs"))
+    assert "the MPI calls of program were not traced" in experiment.warnings()
+
+
 @pytest.mark.parametrize("binding", ["now", "lazy"])
 def test_each_plugin_reaches_its_own_stubs(build, binding):
     """MPI_Finalize is a tail call, so its return address is not in the plugin."""

@@ -13,6 +13,8 @@ static struct remembered {
     _Atomic uint64_t function, library, check;
 } remembered[REMEMBERED_CALLERS];
 
+static __thread void *last_function __attribute__((tls_model("initial-exec")));
+
 const void *mpi_resolve(unsigned entry)
 {
     char name[LONGEST_CALL_NAME + 1];
@@ -29,8 +31,8 @@ static struct route route_in_scope(void *scope, const char *name)
 }
 
 /* The loader's order: the global scope, and then that of the dlopen which brought the caller. After a tail
-   call the caller is unknown, and the first library is the best guess. */
-static struct route route_of_caller(const char *name, uintptr_t return_address, struct definitions all)
+   call the caller may be in neither. */
+static struct route route_of_caller(const char *name, uintptr_t return_address)
 {
     int saved_errno = errno;
     struct loaded_object caller = {0};
@@ -46,8 +48,19 @@ static struct route route_of_caller(const char *name, uintptr_t return_address, 
     }
     dlerror();
     errno = saved_errno;
-    void *witness = export_of(all.owner, WITNESS);
-    return route.function ? route : (struct route){all.first, witness ? witness : all.first};
+    return route;
+}
+
+/* That of this thread's last call, or else the first. */
+static struct route best_guess(const char *name, struct definitions all)
+{
+    struct loaded_object last;
+    bool knows_last =
+        last_function && loader_find((uintptr_t)last_function, NULL, &last) && export_of(last.link, name);
+    const struct link_map *owner = knows_last ? last.link : all.owner;
+    void *function = export_of(owner, name);
+    void *witness = export_of(owner, WITNESS);
+    return (struct route){function, witness ? witness : function};
 }
 
 static bool is_permanent(const void *function)
@@ -63,7 +76,7 @@ struct route route_slowly(unsigned entry, uintptr_t return_address)
     struct remembered *slot = &remembered[key % REMEMBERED_CALLERS];
     uint64_t function = slot->function, library = slot->library;
     if (slot->check == hash_mix(hash_mix(key, function), library))
-        return (struct route){(void *)function, (const void *)library};
+        return (struct route){last_function = (void *)function, (const void *)library};
 
     char room[LONGEST_CALL_NAME + 1];
     const char *name = entry_name(entry, room);
@@ -75,7 +88,10 @@ struct route route_slowly(unsigned entry, uintptr_t return_address)
         known_routes[entry].valid_in = generation + 1;
         return (struct route){all.first, NULL};
     }
-    struct route route = route_of_caller(name, return_address, all);
+    struct route route = route_of_caller(name, return_address);
+    if (!route.function)
+        return best_guess(name, all);
+    last_function = route.function;
     slot->function = (uintptr_t)route.function;
     slot->library = (uintptr_t)route.library;
     slot->check = hash_mix(hash_mix(key, (uintptr_t)route.function), (uintptr_t)route.library);

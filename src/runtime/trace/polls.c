@@ -52,9 +52,9 @@ static bool is_no_work(struct poll_run *run, uint64_t last_end, uint64_t gap, ui
 static uint64_t allowance(const struct tracer *tracer)
 {
     const struct poll_run *run = &tracer->polls;
-    return run->untimed
-               ? 2 * run->untimed * ticks_between(run->start, tracer->stack->last_switch) / run->count
-               : 0;
+    return run->untimed ? 2 * (uint64_t)run->untimed * ticks_between(run->start, tracer->stack->last_switch) /
+                              run->count
+                        : 0;
 }
 
 /* Past a sample's period it is known whether the time went inside a poll or between two. */

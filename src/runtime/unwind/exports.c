@@ -28,7 +28,7 @@ static void *address_if_named(const struct link_map *link, size_t index, const c
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(link, DT_SYMTAB) + index;
     const ElfW(Half) *versions = dynamic_table(link, DT_VERSYM);
     if (symbol->st_shndx == SHN_UNDEF || (versions && (versions[index] & HIDDEN_VERSION)) ||
-        strncmp((const char *)dynamic_table(link, DT_STRTAB) + symbol->st_name, name, strlen(name) + 1) != 0)
+        strncmp((const char *)dynamic_table(link, DT_STRTAB) + symbol->st_name, name, SIZE_MAX) != 0)
         return NULL;
     uintptr_t address = link->l_addr + symbol->st_value;
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : (void *)address;

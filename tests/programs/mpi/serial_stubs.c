@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "serial_stubs.h"
+#include "work.h"
 
 #ifndef NAME
 #define NAME "stubs"
@@ -9,6 +10,7 @@
 
 int MPI_Init(int *count, char ***arguments)
 {
+    hot_work(40000);
     return puts(NAME " starts") < 0;
 }
 

@@ -4,7 +4,7 @@
 
 int main(void)
 {
-    int rank;
+    static int rank;
     CHECK(MPI_Init(NULL, NULL) == 0 && MPI_Comm_rank(MPI_COMM_WORLD, &rank) == 0);
     CHECK(MPI_Barrier(MPI_COMM_WORLD) == 0);
     CHECK(MPI_Recv(&rank, 2, MPI_INT, 3, 4, MPI_COMM_WORLD, NULL) == 17);
