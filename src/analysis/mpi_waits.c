@@ -90,6 +90,7 @@ static uint32_t speaker_of(const struct search *search, uint32_t strand, int32_t
     return peer ? search->speakers[peer - search->trace->images.items] : NO_INDEX;
 }
 
+/* Polls for a window or a generalized request are for no rank. */
 static void give_up_on_polls(struct search *search, struct fruitless *polls)
 {
     const struct mpi_call *call = &polls->first;
@@ -97,7 +98,7 @@ static void give_up_on_polls(struct search *search, struct fruitless *polls)
     bool has_one_peer = polls->wait_ns > 0 && call->polled && call->polled_count == 1 && kind != LATE_MEMBER;
     charge(search, call->site, kind,
            has_one_peer ? speaker_of(search, call->strand, call->polled->record.peer) : NO_INDEX, polls->time,
-           polls->wait_ns);
+           call->polled ? polls->wait_ns : 0);
     polls->wait_ns = 0;
 }
 

@@ -32,7 +32,10 @@ struct own_hot_spot find_own_hot_spot(const struct profile *profile)
     for (size_t i = 1; i < profile->nodes.count; i++) {
         const struct node *node = &profile->nodes.items[i];
         const struct frame *own = innermost_own_frame(profile, node);
-        uint32_t owner = owner_of_node[i] = own ? (uint32_t)(own - frames) : owner_of_node[node->parent];
+        uint32_t owner = owner_of_node[i] = own ? (uint32_t)(own - frames)
+                                            : node_is_mpi_call(profile, (uint32_t)i)
+                                                ? NO_INDEX
+                                                : owner_of_node[node->parent];
         if (owner != NO_INDEX && !node_is_in_runtime(profile, node)) {
             function_ns[frames[owner].function] += node->self_ns;
             frame_ns[owner] += node->self_ns;

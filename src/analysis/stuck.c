@@ -31,7 +31,7 @@ static bool is_polling(const struct trace *trace, const struct strand *strand, c
         !call_is_mpi(trace->sites.items[strand->first_site + awaiting->site].call))
         return false;
     if (wait)
-        return call_is_mpi(wait->call);
+        return call_is_mpi(wait->call) || (wait->flags & SPAN_BETWEEN_POLLS);
     int64_t last_ns = time_of(image, awaiting->polled_until);
     int64_t run_ns = last_ns - time_of(image, awaiting->since);
     /* A running thread has polled on since its spans were read. */

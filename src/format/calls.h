@@ -100,6 +100,12 @@ static inline bool call_is_mpi(enum call call)
     return call >= FIRST_MPI_CALL && call < CALL_COUNT;
 }
 
+/* Of libc or MPI, so that its place is a stack that was unwound from the hook. */
+static inline bool call_is_hooked(enum call call)
+{
+    return call >= CALL_MUTEX && call < CALL_COUNT && call_kind(call) != WAIT_NONE;
+}
+
 /* What a thread enters and leaves, as against sums and notes. It takes CALL_COUNT too. */
 static inline bool call_is_span(enum call call)
 {

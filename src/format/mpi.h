@@ -87,6 +87,7 @@ enum fact_kind {
     FACT_AWAIT, /* a pair: the first channel that a run of polls asks for, and how many things it asks for */
     FACT_POLLS, /* a pair: a site, and how many of its calls were folded into this one */
     FACT_ABANDON, /* the request was freed, and ends unseen */
+    FACT_DOUBT,   /* a pair: the channel and request of a receive that has a wildcard or may be cancelled */
     FACT_KIND_COUNT,
 };
 

@@ -31,6 +31,7 @@ enum mpi_family {
     FAMILY_GROUP,     /* with some of them, and only those call it */
     FAMILY_CONNECT,   /* with others too */
     FAMILY_FREE,
+    FAMILY_FREE_TYPE, /* only watched */
     FAMILY_ONE_SIDED,
     FAMILY_FILE,
     FAMILY_SHARED_FILE, /* all who opened the file call it */
@@ -198,7 +199,8 @@ enum mpi_family {
     ONE_FORM(X, File_set_info, SHARED_FILE, FILE_HANDLE, OTHER) \
     ONE_FORM(X, File_set_atomicity, SHARED_FILE, FILE_HANDLE, OTHER) \
     ONE_FORM(X, File_seek_shared, SHARED_FILE, FILE_HANDLE, OTHER, OTHER) \
-    FILE_FORMS(X, read) FILE_FORMS(X, write)
+    FILE_FORMS(X, read) FILE_FORMS(X, write) \
+    ONE_FORM(X, Type_free, FREE_TYPE, TYPES)
 // clang-format on
 
 #endif

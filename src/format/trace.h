@@ -81,7 +81,8 @@ enum {
     SPAN_COUNTS = 1 << 0,
     SPAN_RESUMED = 1 << 1, /* a later part of an untied task */
     SPAN_OF_WORKER = 1 << 2,
-    SPAN_HAS_DEADLINE = 1 << 3, /* of a wait for a lock */
+    SPAN_HAS_DEADLINE = 1 << 3,  /* of a wait for a lock */
+    SPAN_BETWEEN_POLLS = 1 << 4, /* a sleep of a loop that has slept and polled before */
 };
 
 enum { PART_BARRIERS, PART_LOCKS, PART_BLOCKED, PART_COUNT };

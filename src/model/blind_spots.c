@@ -25,7 +25,9 @@ void blind_spots_add_image(struct blind_spots *spots, const struct traced_image 
     spots->images_without_events += !(image->flags & TRACE_KEEPS_EVENTS);
     spots->flags |= image->flags;
     spots->too_deep += too_deep;
-    if (!(image->flags & TRACE_KEEPS_EVENTS))
+    spots->ranks += image->is_rank;
+    spots->ranks_without_events += image->is_rank && !(image->flags & TRACE_KEEPS_EVENTS);
+    if (!(image->flags & TRACE_KEEPS_EVENTS) && !image->is_rank)
         add_gap(spots, image, (struct interval){image->start_ns, image->end_ns});
     struct interval life = {interval_clamp(image->window, image->start_ns),
                             interval_clamp(image->window, image->end_ns)};
@@ -119,6 +121,9 @@ void blind_spots_sum_up(struct blind_spots *spots, int64_t wall_ns, bool is_cut_
 {
     bool has_no_events = spots->images_without_events == spots->images;
     int64_t untraced_ns = has_no_events ? wall_ns : earlier(wall_ns, length_of_gaps(spots));
+    if (spots->ranks_without_events > 0)
+        untraced_ns += (int64_t)((double)(wall_ns - untraced_ns) * (double)spots->ranks_without_events /
+                                 (double)spots->ranks);
     profile->totals.untraced_ns += untraced_ns;
     profile->totals.tracing_unknown |= spots->images_without_trace == spots->images;
     profile->totals.lacks_totals |= spots->images_without_trace > 0;

@@ -10,6 +10,8 @@ struct blind_spots {
     uint64_t images;
     uint64_t images_without_trace;
     uint64_t images_without_events;
+    uint64_t ranks;
+    uint64_t ranks_without_events;
     uint64_t too_deep;
     int64_t longest_paused_ns; /* of one image */
 };

@@ -165,13 +165,14 @@ static void read_fact(struct event_stream *stream, uint64_t kind, struct event *
     told->number = head & FACT_HAS_NUMBER ? cursor_varint(block) : told->number + 1;
     told->bytes = head & FACT_HAS_BYTES ? cursor_varint(block) : told->bytes;
     uint64_t request = head & FACT_HAS_REQUEST ? cursor_varint(block) : 0;
-    fact.request = (uint32_t)request;
     fact.tag = head & FACT_HAS_TAG ? (int32_t)cursor_varint(block)
                : fact.channel      ? fact.channel->record.tag
                                    : 0;
     fact.number = head & FACT_HAS_TAG ? 0 : told->number;
-    if (kind == FACT_AWAIT)
+    if (kind == FACT_AWAIT || kind == FACT_DOUBT)
         fact.channel = channel_of(stream->image, fact.number);
+    request = kind == FACT_DOUBT ? told->bytes : request;
+    fact.request = (uint32_t)request;
     *event = (struct event){HAPPENS_FACT, kind == FACT_POLLS ? (uint32_t)fact.number : 0,
                             .bytes = told->bytes, .fact = fact};
     block->failed |= stream->in_gap || kind >= FACT_KIND_COUNT || request > MOST_REQUESTS ||

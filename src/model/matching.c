@@ -1,5 +1,6 @@
 #include "model/matching.h"
 
+#include "model/doubts.h"
 #include "model/worlds.h"
 #include "util/queues.h"
 
@@ -8,6 +9,7 @@ struct pending_call {
     uint32_t holds; /* by its thread while it is inside, and by each message that lacks its other end */
     bool is_cut;    /* its start is unknown */
     uint32_t position;
+    uint64_t order; /* among the receives of its process, should it be one */
 };
 
 /* A message, from when its first end is seen until both are, and its send is over. */
@@ -31,12 +33,15 @@ struct request {
     struct flight *send;
     struct meeting *meeting;
     struct arrival post;
+    uint64_t order;
 };
 
 struct process {
     ARRAY(struct request) requests;
     uint32_t blind; /* threads whose events are missing now */
     bool has_pauses;
+    uint64_t posts;
+    struct doubts doubts;
 };
 
 struct runner {
@@ -205,16 +210,14 @@ static void begin_send(struct matching *matching, struct pending_call *pending, 
     }
 }
 
-static void end_receive(struct matching *matching, struct pending_call *pending, const struct fact *fact)
+static void match_receipt(struct matching *matching, const struct receipt *receipt)
 {
-    struct request *request = request_of(matching, fact->request);
-    struct arrival post =
-        fact->request ? request->post : (struct arrival){pending->call.strand, pending->call.time.from_ns};
-    request->post = NO_ARRIVAL;
-    struct flight *flight = fact->channel ? flight_for(matching, fact, pending->call.time.to_ns) : NULL;
+    struct pending_call *pending = receipt->call;
+    struct flight *flight = flight_for(matching, &receipt->fact, pending->call.time.to_ns);
     if (!flight)
         return;
-    flight->message.post = post.strand == NO_INDEX ? (struct arrival){pending->call.strand, INT64_MIN} : post;
+    flight->message.post =
+        receipt->post.strand == NO_INDEX ? (struct arrival){pending->call.strand, INT64_MIN} : receipt->post;
     flight->message.received_ns = pending->call.time.to_ns;
     if (flight->is_queued) {
         flight->call = hold(pending);
@@ -224,6 +227,30 @@ static void end_receive(struct matching *matching, struct pending_call *pending,
     if (flight->call)
         note_receiver(flight->call, flight->message.post);
     land(matching, flight);
+}
+
+static void match_sure_receipts(struct matching *matching)
+{
+    for (struct receipt receipt; doubts_release(&matching->process->doubts, &receipt);) {
+        match_receipt(matching, &receipt);
+        let_go(matching, receipt.call);
+    }
+}
+
+static void end_receive(struct matching *matching, struct pending_call *pending, const struct fact *fact)
+{
+    struct request *request = request_of(matching, fact->request);
+    struct doubts *doubts = &matching->process->doubts;
+    struct receipt receipt = {*fact, request->order, request->post, pending};
+    if (!fact->request)
+        receipt = (struct receipt){
+            *fact, pending->order, {pending->call.strand, pending->call.time.from_ns}, pending};
+    request->post = NO_ARRIVAL;
+    doubts_resolve(doubts, fact->request, &receipt);
+    if (fact->channel && doubts_hold(doubts, &receipt))
+        hold(pending);
+    else if (fact->channel)
+        match_receipt(matching, &receipt);
 }
 
 static void join_meeting(struct matching *matching, struct runner *runner, const struct fact *fact)
@@ -262,7 +289,13 @@ static void take_fact(struct matching *matching, struct runner *runner, const st
         pending->call.polls = true;
         pending->call.polled = fact->channel;
         pending->call.polled_count = event->bytes;
+    } else if (fact->kind == FACT_DOUBT) {
+        if (fact->channel && fact->request)
+            doubts_add(&matching->process->doubts, fact->channel, request_of(matching, fact->request)->order,
+                       fact->request);
     } else if (fact->kind == FACT_POST) {
+        doubts_drop(&matching->process->doubts, fact->request);
+        request_of(matching, fact->request)->order = ++matching->process->posts;
         request_of(matching, fact->request)->post =
             pending->is_cut ? NO_ARRIVAL : (struct arrival){pending->call.strand, pending->call.time.from_ns};
     } else if (fact->kind == FACT_SEND && fact->channel && !pending->is_cut) {
@@ -282,6 +315,11 @@ static void end_call(struct matching *matching, struct runner *runner, const str
     pending->call.has_result = runner->endings.count > 0;
     ARRAY_EACH (event, runner->endings) {
         const struct fact *fact = &event->fact;
+        size_t doubts = matching->process->doubts.open.count;
+        if (fact->kind == FACT_CANCEL)
+            doubts_resolve(&matching->process->doubts, fact->request, NULL);
+        else if (fact->kind == FACT_ABANDON)
+            doubts_drop(&matching->process->doubts, fact->request);
         const struct flight *probed =
             fact->kind == FACT_PROBE && fact->channel ? first_flight(matching, fact) : NULL;
         if (probed)
@@ -293,6 +331,8 @@ static void end_call(struct matching *matching, struct runner *runner, const str
         else if (fact->kind != FACT_PROBE)
             finish_request(matching, request_of(matching, fact->request),
                            fact->kind == FACT_FINISH ? pending : NULL);
+        if (matching->process->doubts.open.count < doubts)
+            match_sure_receipts(matching);
     }
     leave_meeting(matching, runner->meeting, pending);
     runner->endings.count = 0;
@@ -313,7 +353,8 @@ static void begin_call(struct matching *matching, struct runner *runner, const s
                                            NO_ARRIVAL},
                                           1,
                                           step->event.is_cut,
-                                          ARRAY_PUSH(matching->pending, runner->call)};
+                                          ARRAY_PUSH(matching->pending, runner->call),
+                                          ++matching->process->posts};
 }
 
 void matching_take_step(struct matching *matching, const struct step *step)
@@ -355,6 +396,15 @@ static void give_up(void *item, void *context)
 
 uint64_t matching_finish(struct matching *matching)
 {
+    for (size_t i = 0; i < matching->trace->images.count; i++) {
+        struct doubts *doubts = &matching->processes[i].doubts;
+        matching->image = &matching->trace->images.items[i];
+        matching->process = &matching->processes[i];
+        doubts->open.count = 0;
+        match_sure_receipts(matching);
+        free(doubts->open.items);
+        free(doubts->held.items);
+    }
     for (size_t i = 0; i < matching->trace->images.count; i++) {
         ARRAY_EACH (request, matching->processes[i].requests)
             finish_request(matching, request, NULL);

@@ -120,6 +120,13 @@ static const char *file_of(struct profile *profile, const struct symbol_table *t
     return files[file];
 }
 
+/* A place that was not put right is better than none. */
+static const struct table_address *address_for(const struct symbol_table *table, uint64_t offset)
+{
+    const struct table_address *address = symbol_table_find(table, offset);
+    return address ? address : symbol_table_find(table, PLAIN_OFFSET(offset));
+}
+
 static void name_from_table(struct naming *naming, const struct symbol_table *table,
                             const struct wanted *wanted, size_t count)
 {
@@ -135,7 +142,7 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
             file_of(profile, table, files, function->file), function->line, function->flags & FUNCTION_LOCAL);
     }
     for (; count > 0; count--, wanted++) {
-        const struct table_address *address = symbol_table_find(table, wanted->offset);
+        const struct table_address *address = address_for(table, wanted->offset);
         if (!address) {
             AUTO_FREE char *name = format_text("%s+0x%" PRIx64, profile->modules.items[wanted->module].name,
                                                PLAIN_OFFSET(wanted->offset));
@@ -174,7 +181,7 @@ static void label_linked_runtime(struct naming *naming, const struct wanted *wan
 static bool covers(const struct symbol_table *table, const struct wanted *wanted, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!symbol_table_find(table, wanted[i].offset))
+        if (!address_for(table, wanted[i].offset))
             return false;
     return true;
 }
@@ -231,7 +238,7 @@ static size_t count_unnamed(const struct symbol_table *table, const struct wante
 {
     size_t unnamed = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct table_address *address = symbol_table_find(table, wanted[i].offset);
+        const struct table_address *address = address_for(table, wanted[i].offset);
         uint32_t function = address ? table->frames.items[address->first_frame].function : 0;
         unnamed +=
             !address || strstr(text_pool_get(&table->texts, table->functions.items[function].name), "+0x");

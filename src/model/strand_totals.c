@@ -75,7 +75,7 @@ static void find_end_of_region(const struct trace_reading *trace, struct strand_
 }
 
 /* A copy of the place whose innermost location of the user's knows which call it led to. */
-static uint32_t place_of_mpi_call(struct profile *profile, uint32_t index, enum call call)
+static uint32_t place_knowing_call(struct profile *profile, uint32_t index, enum call call)
 {
     struct trace *all = &profile->trace;
     struct place place = all->places.items[index];
@@ -101,8 +101,8 @@ static struct site describe_site(const struct trace_reading *trace, const struct
                                                   record->call == CALL_USER_REGION || is_note(record->call));
     uint32_t name = has_name ? map_find(&trace->name_by_id, record->detail, 0) : NO_INDEX;
     uint32_t place = map_find(&trace->place_by_id, record->place, 0);
-    if (place != NO_INDEX && call_is_mpi(record->call))
-        place = place_of_mpi_call(trace->reading->profile, place, record->call);
+    if (place != NO_INDEX && call_is_hooked(record->call))
+        place = place_knowing_call(trace->reading->profile, place, record->call);
     return (struct site){record->call,
                          strand,
                          place == NO_INDEX ? NO_PLACE : place,

@@ -149,9 +149,10 @@ static void warn_of_untraced_calls(struct profile *profile)
     if (flags & RANK_MISSED_CALLS)
         profile_warn(
             profile,
-            copy_text("some MPI calls were not traced: they came from a signal handler or from a thread "
-                      "that is not followed, or the experiment could not grow; later messages may be matched "
-                      "wrongly"));
+            copy_text(
+                "some MPI calls were not traced: they came from a callback, a signal handler or a thread "
+                "that is not followed, or the experiment could not grow; later messages may be matched "
+                "wrongly"));
     if (flags & RANK_LOST_CHANNELS)
         profile_warn(profile, copy_text("some MPI messages have no peer, since a rank ran out of room for "
                                         "communicators, peers or requests"));

@@ -15,11 +15,12 @@ static bool is_named(const char *symbol, const char *callee)
     return rest && (rest[strspn(rest, "_")] == '\0' || strncmp(rest, "_f08", strlen("_f08")) == 0);
 }
 
+/* Without a callee, any jump to another module will do. */
 static void add_jumps(const struct elf_symbols *symbols, uint64_t entry, const char *callee, unsigned depth,
                       address_array *jumps)
 {
     struct code_span span = elf_symbols_span(symbols, entry);
-    if (span.start != entry || span.is_plt_stub || is_named(span.symbol, callee) ||
+    if (span.start != entry || span.is_plt_stub || (callee && is_named(span.symbol, callee)) ||
         span.end - entry > LARGEST_FUNCTION)
         return;
     struct cursor code = binary_bytes_between(symbols->binary, entry, span.end);
@@ -28,7 +29,7 @@ static void add_jumps(const struct elf_symbols *symbols, uint64_t entry, const c
         if (operand.target - span.start < span.end - span.start)
             continue;
         struct code_span target = elf_symbols_span(symbols, operand.target);
-        if (target.start == operand.target && is_named(target.symbol, callee))
+        if (target.start == operand.target && (callee ? is_named(target.symbol, callee) : target.is_plt_stub))
             ARRAY_PUSH(*jumps, operand.site);
         else if (depth < LONGEST_CHAIN)
             add_jumps(symbols, operand.target, callee, depth + 1, jumps);
@@ -41,8 +42,11 @@ address_array find_tail_calls(const struct elf_symbols *symbols, uint64_t last_b
     uint64_t address = last_byte + 1 - DIRECT_CALL_SIZE;
     struct cursor code = binary_bytes_between(symbols->binary, address, last_byte + 1);
     struct operand operand;
-    if (operand_next(&code, &address, false, &operand) && operand.is_call)
-        add_jumps(symbols, operand.target, callee, 1, &jumps);
+    if (!operand_next(&code, &address, false, &operand) || !operand.is_call)
+        return jumps;
+    add_jumps(symbols, operand.target, callee, 1, &jumps);
+    if (jumps.count == 0 && !is_named(elf_symbols_span(symbols, operand.target).symbol, callee))
+        add_jumps(symbols, operand.target, NULL, 1, &jumps);
     return jumps;
 }
 

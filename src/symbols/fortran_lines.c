@@ -36,15 +36,16 @@ static bool continues(const char *before, const char *line)
 
 typedef ARRAY(const char *) line_array;
 
-static bool statement_names(const line_array *lines, uint32_t number, const char *routine)
+/* 0 if the statement that ends on this line does not name it. */
+static uint32_t line_that_names(const line_array *lines, uint32_t number, const char *routine)
 {
     for (; number > 0 && number <= lines->count; number--) {
         if (has_word(lines->items[number - 1], routine))
-            return true;
+            return number;
         if (number == 1 || !continues(lines->items[number - 2], lines->items[number - 1]))
             break;
     }
-    return false;
+    return 0;
 }
 
 /* An optimiser moves code, so a call may lie before what precedes it, but that is less likely. */
@@ -83,8 +84,8 @@ uint32_t fortran_line_of_call(const char *source, const char *routine, struct cl
     line_array lines = {0};
     for (const char *line = source; *line; line += strcspn(line, "\n"), line += *line == '\n')
         ARRAY_PUSH(lines, line);
-    uint32_t number =
-        statement_names(&lines, claim.line, routine) ? claim.line : choose_line(&lines, routine, claim);
+    uint32_t number = line_that_names(&lines, claim.line, routine);
+    number = number ? number : choose_line(&lines, routine, claim);
     free(lines.items);
     return number;
 }

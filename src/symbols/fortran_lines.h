@@ -13,7 +13,7 @@ struct claimed_call {
     unsigned calls_since; /* of the same routine, since the code of `line_before` */
 };
 
-/* The claimed line, unless that statement does not name the routine and another of the procedure does. */
+/* The line of the claimed statement that names the routine; failing that, the likeliest in the procedure. */
 uint32_t fortran_line_of_call(const char *source, const char *routine, struct claimed_call claim);
 
 #endif

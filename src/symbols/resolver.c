@@ -289,11 +289,11 @@ const struct table_address *resolver_add(struct resolver *resolver, uint64_t off
     uint32_t first_frame = (uint32_t)table->frames.count;
     struct code code = add_frames(resolver, PLAIN_OFFSET(offset));
     enum call call = offset >> PLAIN_OFFSET_BITS;
-    if (call_is_mpi(call)) {
+    if (call_is_hooked(call)) {
         address_array jumps = find_tail_calls(&resolver->symbols, PLAIN_OFFSET(offset), call_name(call));
         if (jumps.count > 0)
             add_tail_caller(resolver, &jumps, call_name(call));
-        else
+        else if (call_is_mpi(call))
             mend_fortran_line(resolver, &code, PLAIN_OFFSET(offset), call_name(call));
         free(jumps.items);
     }

@@ -7,6 +7,7 @@
 
 #define SIZE_CLASSES 64
 #define LONGEST_BAR 30
+#define FEW_RANKS 2
 
 struct sum {
     const struct site *site; /* the first of those that it sums */
@@ -52,6 +53,20 @@ static int compare_times(const void *left, const void *right)
     return a->time_ns != b->time_ns ? ORDER(b->time_ns, a->time_ns) : ORDER(a->site, b->site);
 }
 
+static struct sums sum_calls(const struct view_request *request, const struct user_place *places,
+                             bool by_rank)
+{
+    const struct trace *trace = &request->profile->trace;
+    struct sums sums = {0};
+    ARRAY_EACH (site, trace->sites)
+        if (call_is_mpi(site->call) && site_is_shown(trace, site) &&
+            place_is_chosen(request, places[site->place]))
+            add_site(&sums, site, hash_mix(user_place_key(places[site->place]), site->call),
+                     by_rank ? rank_of_strand(trace, site->strand) : NO_RANK);
+    ARRAY_SORT(sums.rows, compare_times);
+    return sums;
+}
+
 static bool build_mpi(const struct view_request *request, struct table *table, struct error *error)
 {
     static const struct column columns[] = {
@@ -62,13 +77,7 @@ static bool build_mpi(const struct view_request *request, struct table *table, s
     (void)error;
     const struct profile *profile = request->profile;
     AUTO_FREE struct user_place *places = find_user_places(profile);
-    struct sums sums = {0};
-    ARRAY_EACH (site, profile->trace.sites)
-        if (call_is_mpi(site->call) && site_is_shown(&profile->trace, site) &&
-            place_is_chosen(request, places[site->place]))
-            add_site(&sums, site, hash_mix(user_place_key(places[site->place]), site->call),
-                     rank_of_strand(&profile->trace, site->strand));
-    ARRAY_SORT(sums.rows, compare_times);
+    struct sums sums = sum_calls(request, places, true);
     TABLE_SET_COLUMNS(table, columns);
 
     for (const struct sum *sum = sums.rows.items;
@@ -79,6 +88,32 @@ static bool build_mpi(const struct view_request *request, struct table *table, s
     table->rows_left_out = sums.rows.count - table->rows.count;
     finish(profile, &sums, table);
     return true;
+}
+
+/* With many ranks, the top rows are all of one call. */
+static void append_calls_over_ranks(const struct view_request *request, const struct terminal *terminal)
+{
+    static const struct column columns[] = {
+        {NULL, COLUMN_SECONDS, "mean s"}, {NULL, COLUMN_TEXT, "call"},        {NULL, COLUMN_INTEGER, "calls"},
+        {NULL, COLUMN_BYTES, "bytes"},    PLACE_COLUMNS("function", "place"),
+    };
+    const struct profile *profile = request->profile;
+    if (profile->totals.ranks <= FEW_RANKS)
+        return;
+    AUTO_FREE struct user_place *places = find_user_places(profile);
+    struct sums sums = sum_calls(request, places, false);
+    struct table table = {0};
+    TABLE_SET_COLUMNS(&table, columns);
+    ARRAY_EACH (sum, sums.rows)
+        TABLE_ADD_ROW(&table, INTEGER(sum->time_ns / (int64_t)profile->totals.ranks),
+                      TEXT(call_name(sum->site->call)), INTEGER(sum->calls), INTEGER(sum->bytes),
+                      PLACE_CELLS(profile, &table, places[sum->site->place]))
+            ->title = sum == sums.rows.items ? "Over all ranks" : NULL;
+    terminal_print_line(terminal, STYLE_PLAIN, "");
+    render_text(terminal, &table, request->limit == NO_LIMIT ? NO_LIMIT : request->limit / 2 + 1);
+    table_free(&table);
+    map_free(&sums.row_by_key);
+    free(sums.rows.items);
 }
 
 static bool is_of_messages(const struct trace *trace, const struct site *site)
@@ -145,6 +180,14 @@ static bool build_messages(const struct view_request *request, struct table *tab
     return true;
 }
 
+static uint32_t count_fuller(const struct sum *classes, const struct sum *sum)
+{
+    uint32_t count = 0;
+    for (const struct sum *other = classes; other < classes + SIZE_CLASSES; other++)
+        count += other->calls > sum->calls || (other->calls == sum->calls && other < sum);
+    return count;
+}
+
 static void tabulate_sizes(const struct trace *trace, struct table *table)
 {
     static const struct column columns[] = {
@@ -170,7 +213,8 @@ static void tabulate_sizes(const struct trace *trace, struct table *table)
         const struct sum *sum = &classes[size_class];
         if (sum->calls > 0)
             TABLE_ADD_ROW(table, INTEGER(end / 2), INTEGER(end - 1), INTEGER(sum->calls), INTEGER(sum->bytes),
-                          TEXT(table_own(table, text_bar((double)sum->calls / (double)most, LONGEST_BAR))));
+                          TEXT(table_own(table, text_bar((double)sum->calls / (double)most, LONGEST_BAR))))
+                ->rank = count_fuller(classes, sum);
     }
 }
 
@@ -193,8 +237,13 @@ static void append_sizes(const struct view_request *request, const struct termin
     table_free(&table);
 }
 
-const struct view mpi_view = {"mpi", "the time, count and bytes of each MPI call, by place and rank",
-                              DEFAULT_LIMIT, true, build_mpi};
+const struct view mpi_view = {"mpi",
+                              "the time, count and bytes of each MPI call, by place and rank",
+                              DEFAULT_LIMIT,
+                              true,
+                              build_mpi,
+                              NULL,
+                              append_calls_over_ranks};
 const struct view messages_view = {
     "messages", "who sent how much to whom", DEFAULT_LIMIT, false, build_messages, NULL, append_sizes};
 const struct view message_sizes_view = {"message-sizes", "how many messages had which size", SIZE_CLASSES,

@@ -132,9 +132,10 @@ static size_t width_needed(const struct layout *layout, size_t most)
     size_t used = 0;
     for (size_t i = 0; i < layout->table->column_count; i++) {
         size_t width = layout->widths[i];
-        used += width == 0 ? 0
-                           : layout->gap +
-                                 (column_is_text(&layout->table->columns[i]) && width > most ? most : width);
+        used += width == 0
+                    ? 0
+                    : layout->gap +
+                          (column_may_be_cut(&layout->table->columns[i]) && width > most ? most : width);
     }
     return used ? used - layout->gap : 0;
 }
@@ -163,7 +164,7 @@ static void fit_columns(struct layout *layout, size_t available)
         for (size_t i = 0; i < table->column_count; i++) {
             enum column_type type = table->columns[i].type;
             size_t weight = layout->widths[i] * (type == COLUMN_FUNCTION || type == COLUMN_CODE ? 2 : 4);
-            if (column_is_text(&table->columns[i]) && layout->widths[i] > NARROWEST_TEXT_COLUMN &&
+            if (column_may_be_cut(&table->columns[i]) && layout->widths[i] > NARROWEST_TEXT_COLUMN &&
                 weight > most) {
                 widest = &layout->widths[i];
                 most = weight;

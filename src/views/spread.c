@@ -26,8 +26,8 @@ static int compare_excess(const void *left, const void *right, void *context)
 static bool build_spread(const struct view_request *request, struct table *table, struct error *error)
 {
     static const struct column columns[] = {
-        {"min_s", COLUMN_SECONDS, "min s"},        {"min_rank", COLUMN_INTEGER, "on rank"},
-        {"mean_s", COLUMN_SECONDS, "mean s"},      {"max_s", COLUMN_SECONDS, "max s"},
+        {"min_s", COLUMN_SECONDS, "total s: min"}, {"min_rank", COLUMN_INTEGER, "on rank"},
+        {"mean_s", COLUMN_SECONDS, "mean"},        {"max_s", COLUMN_SECONDS, "max"},
         {"max_rank", COLUMN_INTEGER, "on rank"},   {"self_min_s", COLUMN_SECONDS, NULL},
         {"self_min_rank", COLUMN_INTEGER, NULL},   {"self_mean_s", COLUMN_SECONDS, NULL},
         {"self_max_s", COLUMN_SECONDS, NULL},      {"self_max_rank", COLUMN_INTEGER, NULL},
@@ -42,8 +42,12 @@ static bool build_spread(const struct view_request *request, struct table *table
     TABLE_SET_COLUMNS(table, columns);
     ARRAY_EACH (spread, spreads) {
         const struct function *function = &profile->functions.items[spread->function];
-        /* The library's inner functions would repeat each call many times over. */
-        bool is_minor = !spread->is_outside_mpi && request->limit != NO_LIMIT && !request->function_name;
+        /* The library's inner functions would repeat each call many times over, and those that start main
+         * would repeat it. */
+        bool only_calls =
+            spread->self.sum_ns == 0 && profile->modules.items[function->module].role == ROLE_SYSTEM;
+        bool is_minor =
+            (!spread->is_outside_mpi || only_calls) && request->limit != NO_LIMIT && !request->function_name;
         if (!request->chosen[spread->function])
             continue;
         if (is_minor || table->rows.count >= request->limit)

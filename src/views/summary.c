@@ -63,6 +63,8 @@ static char *describe_ending(const struct profile *profile)
         return copy_text(" (timed out)");
     if (manifest->signal)
         return format_text(" (%s)", strsignal((int)manifest->signal));
+    if (manifest->interrupted_ns && profile->totals.incomplete)
+        return copy_text(" (interrupted)");
     return manifest->exit_code ? format_text(" (exit code %d)", (int)manifest->exit_code) : copy_text("");
 }
 
@@ -121,6 +123,11 @@ static int64_t waited_ns(const struct profile *profile, enum wait_kind kind)
     int64_t sum_ns = 0;
     ARRAY_EACH (thread, profile->threads)
         sum_ns += thread->is_mpi_helper ? 0 : thread->wait_ns[kind];
+    for (size_t i = 0; kind == WAIT_MPI && i < profile->trace.sites.count; i++) {
+        const struct site *site = &profile->trace.sites.items[i];
+        bool starts_mpi = site->call == CALL_MPI_Init || site->call == CALL_MPI_Init_thread;
+        sum_ns -= starts_mpi && site_is_shown(&profile->trace, site) ? site->own.sum_ns : 0;
+    }
     return sum_ns;
 }
 

@@ -8,6 +8,7 @@
 
 enum column_type {
     COLUMN_TEXT,
+    COLUMN_LABEL,    /* short, and never cut */
     COLUMN_FUNCTION, /* shortened by folding templates */
     COLUMN_PATH,     /* shortened from the start */
     COLUMN_FILE,     /* text shows its base name */
@@ -88,6 +89,11 @@ static inline const union cell *table_row(const struct table *table, size_t row)
 static inline bool column_is_text(const struct column *column)
 {
     return column->type <= COLUMN_CODE;
+}
+
+static inline bool column_may_be_cut(const struct column *column)
+{
+    return column_is_text(column) && column->type != COLUMN_LABEL;
 }
 
 bool cell_is_known(const struct column *column, union cell cell);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "model/blind_spots.h"
 #include "model/worlds.h"
@@ -10,9 +11,9 @@
 const char *wait_kind_name(enum wait_kind kind)
 {
     static const char *const names[WAIT_KIND_COUNT] = {
-        [WAIT_BARRIER] = "barrier", [WAIT_LOCK] = "lock", [WAIT_CONDITION] = "condition",
-        [WAIT_JOIN] = "join",       [WAIT_IO] = "io",     [WAIT_SLEEP] = "sleep",
-        [WAIT_IDLE] = "idle",       [WAIT_MPI] = "MPI"};
+        [WAIT_BARRIER] = "barrier", [WAIT_LOCK] = "lock",       [WAIT_CONDITION] = "condition",
+        [WAIT_JOIN] = "join",       [WAIT_IO] = "io",           [WAIT_SLEEP] = "sleep",
+        [WAIT_IDLE] = "idle",       [WAIT_MPI] = "in MPI calls"};
     return names[kind];
 }
 
@@ -74,8 +75,8 @@ void warn_of_events(const struct profile *profile, const char *needs_events, boo
         ARRAY_PUSH(
             table->warnings,
             format_text(
-                "%s need events, and --trace-ranks kept none for ranks %s; waiting for those is left out too",
-                needs_events, ranks));
+                "%s need events, and --trace-ranks kept none for %s %s; waiting for those is left out too",
+                needs_events, strpbrk(ranks, ",-") ? "ranks" : "rank", ranks));
     if (ranks || profile->totals.untraced_ns == 0 || isnan(traced_share(profile)))
         return;
     ARRAY_PUSH(

@@ -209,8 +209,10 @@ static char *describe_awaited(const struct waits *waits, const struct wait_row *
 {
     static const char *const roles[MPI_WAIT_KIND_COUNT] = {"sender", "receiver", "rank"};
     if (call_kind(row->site->call) != WAIT_MPI)
-        return row->cause_strand == NO_INDEX ? NULL
-                                             : format_text("%u", strand_at(waits, row->cause_strand)->number);
+        return row->cause_strand == NO_INDEX
+                   ? NULL
+                   : format_text("%s%u", waits->profile->totals.ranks ? "thread " : "",
+                                 strand_at(waits, row->cause_strand)->number);
     return row->cause_strand == NO_INDEX
                ? format_text("a %s", roles[row->mpi_kind])
                : format_text("%s %d", roles[row->mpi_kind],
@@ -311,7 +313,7 @@ static bool build_waits(const struct view_request *request, struct table *table,
         {"cause_module", COLUMN_TEXT, NULL},
         {"cause_rank", COLUMN_INTEGER, NULL},
         {"cause_thread", COLUMN_INTEGER, NULL},
-        {NULL, COLUMN_TEXT, "for"},
+        {NULL, COLUMN_LABEL, "for"},
         {"path", COLUMN_PATH, NULL},
         {"bytes", COLUMN_INTEGER, NULL},
         {NULL, COLUMN_FUNCTION, "cause or file"},

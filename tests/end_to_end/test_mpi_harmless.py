@@ -125,6 +125,18 @@ def test_a_program_without_mpi_finds_none(build):
     assert_harmless_without_mpi(build("mpi/runs_plugins.c"), build(source, *SHARED), output=probed())
 
 
+def test_a_plugin_that_needs_mpi_does_not_load_without_it():
+    plugin = compile_program("mpi/uses_stubs.c", "plugin.so", *SHARED)
+    script = f"import ctypes\ntry: ctypes.CDLL('{plugin}')\nexcept OSError: print('serial')"
+    assert_harmless_without_mpi(PYTHON, "-c", script, output="serial\n")
+
+
+def test_a_local_library_stays_local():
+    stubs = build_stubs("stubs")
+    script = f"import ctypes; ctypes.CDLL('{stubs}'); print(hasattr(ctypes.CDLL(None), 'MPI_Init'))"
+    assert_harmless_without_mpi(PYTHON, "-c", script, output="False\n")
+
+
 def test_a_program_finds_only_what_its_mpi_has(mpi):
     program = mpi.build("probes_for_mpi.c", "-Wl,--no-as-needed")
     large_counts = ["MPI_Send_c"] if mpi.family == "mpich" else []

@@ -158,3 +158,30 @@ def test_matching_when_the_middle_is_dropped(mpi):
     job.assert_wait("long_run.c", "first", 0, "late_sender", "MPI_Recv", "first_work")
     assert job.summary()["traced_share"] < 1 and job.found_calls() == job.true_calls()
     job.assert_messages()
+
+
+@pytest.fixture(scope="module")
+def tangled(mpi, tmp_path_factory):
+    return mpi.record("outside", 2, mpi.build("tangles.c"), folder=tmp_path_factory.mktemp("tangles"))
+
+
+@pytest.mark.parametrize(
+    "text, kind",
+    [
+        ("behind a wildcard", "late_sender"),
+        ("behind a cancelled one", "late_sender"),
+        ("between long sleeps", "late_sender"),
+        ("after a jump", "collective"),
+        ("of a group */", "collective"),
+    ],
+)
+def test_matching_stays_in_step(tangled, text, kind):
+    row, *_ = tangled.waits("mpi/tangles.c", text)
+    assert (row["kind"], row["rank"], row["cause_rank"], row["cause_function"]) == (kind, 1, 0, "dawdle")
+    assert row["wait_s"] == tangled.near(0.2, 0.4)
+    assert tangled.warnings("waits") == ""
+
+
+def test_a_type_that_is_freed_during_its_send(mpi):
+    job = mpi.record("outside", 2, mpi.build("tangles.c"), "threads")
+    assert [(row["messages"], row["bytes"]) for row in job.rows("messages")] == [(1, 16)]

@@ -214,7 +214,7 @@ TEST(a_probe_takes_the_wait_from_its_receive)
 
 TEST(work_between_runs_of_polls_is_no_wait)
 {
-    struct told wildcard = {FACT_AWAIT, .number = 1000};
+    struct told wildcard = {FACT_AWAIT, .number = channel(CHANNEL_RECEIVES, 3, 0)};
     PLAN(0, Send, 90, 91, 1, SEND(1, 1, 0));
     PLAN(1, Test, 10, 30, 2, wildcard);
     PLAN(1, Test, 45, 92, 2, wildcard, RECEIVE(0, 1, 0));

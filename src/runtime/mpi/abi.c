@@ -33,6 +33,8 @@ static const struct abi of_mpich = {ABI_MPICH,
                                     .in_place = UINTPTR_MAX,
                                     .world = 0x44000000,
                                     .comm_null = 0x04000000,
+                                    .type_null = 0x0c000000,
+                                    .request_null = 0x2c000000,
                                     .byte = 0x4c00010d,
                                     .no_op = 0x5800000e,
                                     .thread_serialized = 2,
@@ -52,6 +54,8 @@ static const struct abi of_standard = {ABI_STANDARD,
                                        .in_place = 1,
                                        .world = 0x101,
                                        .comm_null = 0x100,
+                                       .type_null = 0x200,
+                                       .request_null = 0x180,
                                        .byte = 0x247,
                                        .no_op = 0x3d,
                                        .thread_serialized = 2048,
@@ -98,6 +102,8 @@ static struct abi constants_of(const struct link_map *library, const char *versi
     struct abi found = of_open_mpi;
     found.world = open_mpi_object(library, "ompi_mpi_comm_world");
     found.comm_null = open_mpi_object(library, "ompi_mpi_comm_null");
+    found.type_null = open_mpi_object(library, "ompi_mpi_datatype_null");
+    found.request_null = open_mpi_object(library, "ompi_request_null");
     found.no_op = open_mpi_object(library, "ompi_mpi_op_no_op");
     found.complete_request = open_mpi_object(library, "ompi_request_empty");
     return found;

@@ -30,7 +30,7 @@ extern __attribute__((visibility("hidden"))) struct abi {
     mpi_word handle_mask; /* MPICH's handles are ints, apart from those of files */
     int any_source, any_tag, proc_null, root;
     mpi_word status_ignore, in_place;
-    mpi_word world, comm_null, byte, no_op;
+    mpi_word world, comm_null, type_null, request_null, byte, no_op;
     mpi_word complete_request; /* what Open MPI gives for a send that is already over */
     int thread_serialized, thread_multiple, error_truncate, cartesian, graph, distributed_graph;
     const void *witness;
@@ -54,15 +54,6 @@ static inline bool request_is_complete(mpi_word handle)
 {
     const unsigned built_in = 1;
     return abi.kind == ABI_MPICH ? handle >> 30 == built_in : handle == abi.complete_request;
-}
-
-/* The type must be valid, unless the count is 0. */
-static inline uint64_t bytes_of(int64_t count, mpi_word type)
-{
-    int64_t size = 0;
-    if (count > 0)
-        ASK_MPI(Type_size_x, type, &size);
-    return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 
 struct arrival {

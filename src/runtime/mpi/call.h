@@ -7,7 +7,7 @@
 #include "runtime/mpi/abi.h"
 #include "runtime/mpi/communicators.h"
 #include "runtime/mpi/signatures.h"
-#include "runtime/trace/tracer.h"
+#include "runtime/mpi/types.h"
 
 /* What is needed to note a call's outcome. It is apart so that the rest can stay in registers. */
 struct scene {
@@ -27,6 +27,7 @@ struct mpi_call {
     bool is_untimed;
     bool found_nothing; /* of a poll */
     uint64_t bytes;
+    uint64_t handle_changes; /* before the call */
 };
 
 typedef void family_function(struct mpi_call *call);
@@ -82,7 +83,7 @@ static inline int int_result(const struct mpi_call *call, enum role role)
 
 static inline uint64_t buffer_bytes(const struct mpi_call *call, enum role count, enum role type)
 {
-    return bytes_of(count_argument(call, count), argument(call, type));
+    return bytes_of(&call->scene->tracer->mpi, count_argument(call, count), argument(call, type));
 }
 
 /* Asks for the status, should the program not. */
@@ -98,6 +99,10 @@ ALWAYS_INLINE bool call_perform(struct mpi_call *call)
 {
     const mpi_word *a = call->arguments;
 #define ON_STACK(index) ((index) < call->signature->length ? *slot_at(call, index) : 0)
+    if (world.has_threads && (has(call, TYPE) || has(call, RECEIVE_TYPE)))
+        types_note_use(&call->scene->tracer->mpi, has(call, TYPE) ? handle_argument(call, TYPE) : 0,
+                       has(call, RECEIVE_TYPE) ? handle_argument(call, RECEIVE_TYPE) : 0);
+    call->handle_changes = world.handle_changes;
     world_unlock();
     tracer_unclaim(call->scene->tracer);
     call->result = call->signature->length <= REGISTER_ARGUMENTS
@@ -111,6 +116,7 @@ ALWAYS_INLINE bool call_perform(struct mpi_call *call)
     call->scene->end = call->is_untimed ? (struct moment){call->scene->tracer->stack->last_switch, true}
                                         : tracer_now(call->scene->tracer);
     world_lock();
+    call->scene->tracer->mpi.begun[0] = call->scene->tracer->mpi.begun[1] = NULL;
     return true;
 }
 
@@ -126,13 +132,23 @@ static inline struct communicator *call_communicator(const struct mpi_call *call
     return handle ? handle->communicator : NULL;
 }
 
-/* The same after the call has shown that it is valid, so that it can be examined. */
+/* The same after the call has shown that it is valid, so that it can be examined, unless another thread may
+   have freed it since. */
 static inline struct communicator *call_valid_communicator(const struct mpi_call *call)
 {
     mpi_word value = handle_argument(call, COMM);
     const struct handle *handle = handle_find(HANDLE_OF_COMM, value);
-    handle = handle ? handle : handle_set(HANDLE_OF_COMM, value, communicator_examine(value, NULL));
+    if (!handle && call->handle_changes == world.handle_changes)
+        handle = handle_set(HANDLE_OF_COMM, value, communicator_examine(value, NULL));
     return handle ? handle->communicator : NULL;
+}
+
+/* Should the call be left by an exception or a jump from an error handler, the next one takes its number
+ * back. */
+ALWAYS_INLINE void call_begins(const struct mpi_call *call, struct transfer *transfer, unsigned slot)
+{
+    transfer_begin(transfer);
+    call->scene->tracer->mpi.begun[slot] = transfer->number ? transfer->channel : NULL;
 }
 
 ALWAYS_INLINE void call_awaits(const struct mpi_call *call, const struct transfer *transfer)

@@ -21,6 +21,7 @@ struct channel {
     struct channel_record *record;
     struct communicator *communicator;
     struct request *newest_posted; /* of the receives that are not complete */
+    uint64_t posted_bias; /* their numbers are this much too high, so that all can be lowered at once */
     uint32_t id;
     uint32_t told_epoch; /* that of the event log which had its last fact */
     uint64_t told_number;

@@ -25,10 +25,12 @@ static uint64_t block_bytes(const struct mpi_call *call, struct side side, int f
     int64_t count = has(call, side.count) ? count_argument(call, side.count) * (end - first) : 0;
     for (int i = first; i < end && has(call, side.counts); i++)
         if (has(call, side.types))
-            bytes += bytes_of(count_at(call, side, i), handle_at(argument(call, side.types), (size_t)i));
+            bytes += bytes_of(&call->scene->tracer->mpi, count_at(call, side, i),
+                              handle_at(argument(call, side.types), (size_t)i));
         else
             count += count_at(call, side, i);
-    return has(call, side.types) ? bytes : bytes_of(count, argument(call, side.type));
+    return has(call, side.types) ? bytes
+                                 : bytes_of(&call->scene->tracer->mpi, count, argument(call, side.type));
 }
 
 /* At the edge of a grid, nothing is sent. */
@@ -119,5 +121,6 @@ void trace_one_sided(struct mpi_call *call)
         has(call, RECEIVE_COUNT) && (!has(call, BUFFER) || handle_argument(call, OPERATION) == abi.no_op);
     call->bytes = only_receives
                       ? buffer_bytes(call, RECEIVE_COUNT, RECEIVE_TYPE)
-                      : bytes_of(has(call, COUNT) ? count_argument(call, COUNT) : 1, argument(call, TYPE));
+                      : bytes_of(&call->scene->tracer->mpi,
+                                 has(call, COUNT) ? count_argument(call, COUNT) : 1, argument(call, TYPE));
 }

@@ -27,14 +27,14 @@ static struct request *request_at(const struct mpi_call *call, int index)
 /* A smaller one is never unmapped: a coroutine of this thread may be in a call that uses it. */
 static mpi_word scratch_of(struct tracer *tracer, size_t size)
 {
-    if (tracer->mpi_scratch.high - tracer->mpi_scratch.low < size) {
+    if (tracer->mpi.scratch.high - tracer->mpi.scratch.low < size) {
         size = page_of(2 * size) + ARCH_PAGE_SIZE;
         uintptr_t larger = (uintptr_t)sys_allocate(size);
         if (!larger)
             return 0;
-        tracer->mpi_scratch = (struct address_range){larger, larger + size};
+        tracer->mpi.scratch = (struct address_range){larger, larger + size};
     }
-    return tracer->mpi_scratch.low;
+    return tracer->mpi.scratch.low;
 }
 
 static void save_handles(const struct mpi_call *call, const struct waited *waited)
@@ -65,7 +65,8 @@ static void prepare(struct mpi_call *call, struct waited *waited)
 static void note_awaited(const struct mpi_call *call, const struct request *request)
 {
     if (request && request->is_active) {
-        call_awaits(call, &request->in);
+        struct transfer in = {request->in.channel, request_number(request), .tag = request->in.tag};
+        call_awaits(call, &in);
         call_awaits(call, &request->out);
     }
 }
@@ -103,8 +104,10 @@ void trace_completion(struct mpi_call *call)
     }
     struct waited waited;
     prepare(call, &waited);
-    for (int i = 0; i < waited.count && !call->goes_on; i++)
-        note_awaited(call, request_find(((const mpi_word *)waited.handles)[i], waited.serial));
+    for (int i = 0;
+         i < waited.count && !call->goes_on && call->scene->tracer->awaiting->count <= MOST_AWAITED; i++)
+        if (((const mpi_word *)waited.handles)[i] != abi.request_null)
+            note_awaited(call, request_find(((const mpi_word *)waited.handles)[i], waited.serial));
     if (!call_perform(call))
         return;
     if (call->result != 0) {
@@ -169,7 +172,11 @@ void trace_cancel(struct mpi_call *call)
     struct request *request = request_count(call) ? request_at(call, 0) : NULL;
     if (request) /* another thread's wait may return before this call does */
         request->is_cancelled = request->is_active;
-    call_perform(call);
+    mpi_word handle = request ? request->entry.key : 0;
+    uint64_t serial = world.request_serial;
+    request = call_succeeds(call) && request ? request_find(handle, serial) : NULL;
+    if (request && request->is_active && request->in.number)
+        request_tell_doubt(call->scene, request);
 }
 
 /* What it started goes on unseen. */

@@ -10,12 +10,18 @@ static void trace_plain(struct mpi_call *call)
     call->found_nothing = call_succeeds(call) && has(call, FLAG) && !int_result(call, FLAG);
 }
 
+/* The entry passes it on afterwards, with however many arguments it has. */
+static void trace_control(struct mpi_call *call)
+{
+    call->scene->end = tracer_now(call->scene->tracer);
+}
+
 static family_function *const families[FAMILY_COUNT] = {
     [FAMILY_PLAIN] = trace_plain,
     [FAMILY_INIT] = trace_init,
     [FAMILY_SESSION] = trace_plain,
     [FAMILY_FINALIZE] = trace_finalize,
-    [FAMILY_CONTROL] = trace_plain,
+    [FAMILY_CONTROL] = trace_control,
     [FAMILY_MESSAGE] = trace_message,
     [FAMILY_PROBE] = trace_probe,
     [FAMILY_MATCHED_RECEIVE] = trace_matched_receive,
@@ -37,19 +43,31 @@ static bool starts_mpi(enum call call)
 }
 
 /* What the library or a callback calls inside another call is a part of that. */
-__attribute__((noinline)) static void pass_over(enum call id, mpi_word *arguments)
+__attribute__((noinline)) static void pass_over(enum call id, mpi_word *arguments, uintptr_t frame)
 {
     const struct tracer *tracer = current_tracer;
-    const struct mpi_call call = {signature_of(id), arguments};
+    const struct mpi_call call = {signature_of(id), arguments, .frame = frame};
     if (!tracer || !tracer_is_in_mpi(tracer))
+        world_note(id == CALL_MPI_Type_free ? 0 : RANK_MISSED_CALLS);
+    /* Its holder may be waiting for a lock of the library's that this thread has. */
+    if (!registry->traces_mpi || !world_try_lock())
+        return;
+    forget_freed_object(&call);
+    /* A library uses communicators of its own, except to make one kind of send out of another. */
+    if (call.signature->family == FAMILY_MESSAGE && call_communicator(&call) && tracer &&
+        tracer_is_in_mpi(tracer) && signature_of(ledger_top(tracer->stack)->call)->family != FAMILY_MESSAGE)
         world_note(RANK_MISSED_CALLS);
-    if (registry->traces_mpi && (call.signature->family == FAMILY_FREE || has(&call, OLD_FILE)))
-        forget_freed_object(&call);
+    world_unlock();
 }
 
 __attribute__((noinline)) static struct dispatched trace_any(struct tracer *tracer, mpi_word *arguments,
                                                              void *function, uintptr_t frame, enum call id)
 {
+    if (id == CALL_MPI_Type_free) {
+        types_note_freeing(arguments[0]);
+        tracer_unclaim(tracer);
+        return (struct dispatched){0, function};
+    }
     int level = id == CALL_MPI_Pcontrol ? (int)arguments[0] : -1;
     if (level == 1)
         trace_clock_set_paused(false);
@@ -57,7 +75,7 @@ __attribute__((noinline)) static struct dispatched trace_any(struct tracer *trac
         call_trace(id, families[signature_of(id)->family], tracer, arguments, function, frame);
     if (level == 0)
         trace_clock_set_paused(true);
-    return outcome;
+    return id == CALL_MPI_Pcontrol ? (struct dispatched){0, function} : outcome;
 }
 
 #define COMMON_CASE(name) \
@@ -79,7 +97,7 @@ struct dispatched mpi_dispatch(mpi_word *arguments, unsigned entry, uintptr_t fr
     if (!tracer || tracer_is_waiting(tracer)) {
         if (tracer)
             tracer_unclaim(tracer);
-        pass_over(id, arguments);
+        pass_over(id, arguments, frame);
         return (struct dispatched){0, route.function};
     }
     switch (id) {

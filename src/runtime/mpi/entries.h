@@ -8,8 +8,7 @@
 #include "format/calls.h"
 
 #define ENTRY_COUNT (2 * (CALL_COUNT - FIRST_MPI_CALL))
-#define ENTRY_SIZE 32
-#define ENTRY_RESOLVER_OFFSET 16 /* of code in each that asks mpi_resolve */
+#define ENTRY_SIZE 16
 #define REGISTER_ARGUMENTS 6
 
 #define LARGEST_STATUS 32
@@ -31,8 +30,5 @@ struct dispatched {
 
 /* `arguments` has those that came in registers, and then room for a status. The rest lie at `frame`. */
 struct dispatched mpi_dispatch(mpi_word *arguments, unsigned entry, uintptr_t frame);
-
-/* What the loader is to bind the entry's name to. */
-const void *mpi_resolve(unsigned entry);
 
 #endif

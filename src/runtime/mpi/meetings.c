@@ -38,6 +38,7 @@ static void add_request(const struct mpi_call *call, const struct communicator *
 bool meeting_succeeds(struct mpi_call *call, struct communicator **communicator)
 {
     struct transfer meeting = begin_meeting(call, *communicator);
+    call->scene->tracer->mpi.begun[0] = meeting.channel;
     call_awaits(call, &meeting);
     if (!call_perform(call))
         return false;
@@ -55,4 +56,11 @@ bool meeting_succeeds(struct mpi_call *call, struct communicator **communicator)
     if (has(call, NEW_REQUEST) || has(call, NEW_PERSISTENT))
         add_request(call, *communicator, meeting);
     return true;
+}
+
+void meeting_add_past(const struct mpi_call *call, const struct communicator *communicator)
+{
+    struct transfer meeting = begin_meeting(call, communicator);
+    if (meeting.channel)
+        fact_add(call->scene, FACT_MEET, &meeting, 0);
 }

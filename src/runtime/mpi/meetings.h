@@ -8,4 +8,7 @@
    NULL and the call has one, it is examined afterwards. */
 bool meeting_succeeds(struct mpi_call *call, struct communicator **communicator);
 
+/* The call, which is over, was the first meeting of the communicator that it made. That may be NULL. */
+void meeting_add_past(const struct mpi_call *call, const struct communicator *communicator);
+
 #endif

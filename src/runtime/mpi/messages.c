@@ -34,6 +34,12 @@ ALWAYS_INLINE void address(const struct mpi_call *call, enum channel_kind kind, 
     transfer->tag = tag < 0 ? TAG_ANY : tag;
 }
 
+ALWAYS_INLINE void address_both(const struct mpi_call *call, struct transfer *out, struct transfer *in)
+{
+    address(call, CHANNEL_SENDS, out);
+    address(call, CHANNEL_RECEIVES, in);
+}
+
 ALWAYS_INLINE bool has_peer(const struct mpi_call *call, enum role role)
 {
     return has(call, role) && int_argument(call, role) != abi.proc_null;
@@ -73,8 +79,7 @@ static void trace_persistent(struct mpi_call *call)
     struct transfer out = {.bytes = sent_bytes(call)};
     struct transfer in = {0};
     call_valid_communicator(call);
-    address(call, CHANNEL_SENDS, &out);
-    address(call, CHANNEL_RECEIVES, &in);
+    address_both(call, &out, &in);
     add_request(call, NEW_PERSISTENT, &out, &in);
 }
 
@@ -89,14 +94,6 @@ static void start_nonblocking(struct mpi_call *call, const struct transfer *out,
         fact_add_send(call->scene, out, 0);
 }
 
-ALWAYS_INLINE void begin_both(const struct mpi_call *call, struct transfer *out, struct transfer *in)
-{
-    address(call, CHANNEL_SENDS, out);
-    address(call, CHANNEL_RECEIVES, in);
-    transfer_begin(out);
-    transfer_begin(in);
-}
-
 void trace_message(struct mpi_call *call)
 {
     if (has(call, NEW_PERSISTENT)) {
@@ -107,7 +104,9 @@ void trace_message(struct mpi_call *call)
     struct transfer in = {0};
     uint64_t serial = world.request_serial;
     mpi_word status = has(call, STATUS) ? call_status(call) : 0;
-    begin_both(call, &out, &in);
+    address_both(call, &out, &in);
+    call_begins(call, &out, 0);
+    call_begins(call, &in, 1);
     call_awaits(call, &in);
     call_awaits(call, &out);
     if (!call_perform(call))
@@ -118,8 +117,11 @@ void trace_message(struct mpi_call *call)
         return;
     }
     if (__builtin_expect(!out.channel && !in.channel, 0) && !call_communicator(call) &&
-        call_valid_communicator(call))
-        begin_both(call, &out, &in);
+        call_valid_communicator(call)) {
+        address_both(call, &out, &in);
+        transfer_begin(&out);
+        transfer_begin(&in);
+    }
     call->bytes = out.bytes = sent_bytes(call);
     if (has(call, NEW_REQUEST)) {
         start_nonblocking(call, &out, &in);
@@ -142,15 +144,16 @@ static void look_ahead(struct transfer *message)
 void trace_probe(struct mpi_call *call)
 {
     struct transfer wanted = {0};
-    if (!call->goes_on)
-        address(call, CHANNEL_RECEIVES, &wanted);
+    address(call, CHANNEL_RECEIVES, &wanted);
     mpi_word status = call_status(call);
     look_ahead(&wanted);
     call_awaits(call, &wanted);
     if (!call_succeeds(call))
         return;
     call->found_nothing = has(call, FLAG) && !int_result(call, FLAG);
-    struct communicator *communicator = call->found_nothing ? NULL : call_valid_communicator(call);
+    struct communicator *communicator = call->found_nothing ? NULL
+                                        : wanted.channel    ? wanted.channel->communicator
+                                                            : call_valid_communicator(call);
     if (!communicator || !has_peer(call, SOURCE))
         return;
     struct arrival arrival = arrival_in(status);

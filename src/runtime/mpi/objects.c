@@ -11,10 +11,14 @@ void trace_constructor(struct mpi_call *call)
         return;
     enum handle_kind kind = has(call, NEW_WINDOW) ? HANDLE_OF_WINDOW : HANDLE_OF_COMM;
     mpi_word made = handle_at(argument(call, kind == HANDLE_OF_WINDOW ? NEW_WINDOW : NEW_COMM), 0);
-    if (family == FAMILY_DUPLICATE)
-        handle_set(kind, made, communicator_copy(parent, kind));
-    else if (made != abi.comm_null)
-        handle_set(kind, made, communicator_examine(made, family == FAMILY_CONNECT ? NULL : parent));
+    if (kind == HANDLE_OF_COMM && made == abi.comm_null)
+        return;
+    struct communicator *communicator =
+        family == FAMILY_DUPLICATE ? communicator_copy(parent, kind)
+                                   : communicator_examine(made, family == FAMILY_CONNECT ? NULL : parent);
+    handle_set(kind, made, communicator);
+    if (family == FAMILY_GROUP || family == FAMILY_CONNECT)
+        meeting_add_past(call, communicator);
 }
 
 static struct handle *freed_handle(const struct mpi_call *call)
@@ -40,11 +44,7 @@ static struct communicator *forget(struct handle *handle)
 
 void forget_freed_object(const struct mpi_call *call)
 {
-    /* Its holder may be waiting for a lock of the library's that this thread has. */
-    if (!world_try_lock())
-        return;
     forget(freed_handle(call));
-    world_unlock();
 }
 
 /* No library makes its members wait for each other in MPI_Comm_free, and programs rely on that. */

@@ -21,6 +21,7 @@ static void list_as_posted(struct request *request)
 {
     struct channel *channel = request->in.channel;
     request->serial = ++world.request_serial;
+    request->in.number += channel->posted_bias;
     request->newer = NULL;
     request->older = channel->newest_posted;
     if (request->older)
@@ -40,6 +41,14 @@ static bool is_meeting(const struct transfer *transfer)
     return transfer->channel && transfer->channel == transfer->channel->communicator->meetings;
 }
 
+void request_tell_doubt(const struct scene *scene, const struct request *request)
+{
+    struct event_log *log = &scene->tracer->events;
+    uint8_t *out = event_room(log, scene->tracer->stack, scene->end);
+    if (out)
+        event_commit(log, event_put_pair(out, FACT_DOUBT, request->in.channel->id, request->id));
+}
+
 void request_start(const struct scene *scene, struct request *request, bool counts_arrival)
 {
     request->is_active = true;
@@ -54,6 +63,8 @@ void request_start(const struct scene *scene, struct request *request, bool coun
         list_as_posted(request);
     if (request->receives)
         fact_add(scene, FACT_POST, &(struct transfer){.bytes = !counts_arrival}, request->id);
+    if (request->in.channel && request->in.channel->is_wild)
+        request_tell_doubt(scene, request);
 }
 
 uint64_t number_wildcard(struct channel *channel, uint64_t serial)
@@ -61,8 +72,8 @@ uint64_t number_wildcard(struct channel *channel, uint64_t serial)
     uint64_t number = ++channel->record->begun;
     for (struct request *later = channel->newest_posted; later && later->serial > serial;
          later = later->older) {
-        uint64_t own = later->in.number;
-        later->in.number = number;
+        uint64_t own = request_number(later);
+        later->in.number = number + channel->posted_bias;
         number = own;
     }
     return number;
@@ -70,12 +81,11 @@ uint64_t number_wildcard(struct channel *channel, uint64_t serial)
 
 static void take_back(const struct scene *scene, struct request *request)
 {
-    uint64_t number = request->in.number;
-    for (struct request *later = number ? request->newer : NULL; later; later = later->newer) {
-        uint64_t own = later->in.number;
-        later->in.number = number;
-        number = own;
-    }
+    if (request->in.number && !request->older)
+        request->in.channel->posted_bias++;
+    for (struct request *later = request->in.number && request->older ? request->newer : NULL; later;
+         later = later->newer)
+        later->in.number--;
     transfer_withdraw(&request->in);
     transfer_withdraw(&request->out);
     if (request->sent_site) {
@@ -106,6 +116,7 @@ void request_complete(const struct scene *scene, struct request *request, mpi_wo
     } else {
         struct transfer message;
         transfer_copy(&message, &request->in);
+        message.number = request_number(request);
         if (request->out.channel)
             fact_add(scene, FACT_FINISH, &(struct transfer){0}, request->id);
         if (request->receives)

@@ -32,6 +32,15 @@ static inline struct request *request_find(mpi_word handle, uint64_t serial)
     return request;
 }
 
+/* Of its receive; 0 for none, or a wildcard. */
+static inline uint64_t request_number(const struct request *request)
+{
+    return request->in.number ? request->in.number - request->in.channel->posted_bias : 0;
+}
+
+/* How its receive ends may change the numbers of those that were posted later and end sooner. */
+void request_tell_doubt(const struct scene *scene, const struct request *request);
+
 /* Its transfers have their numbers. `counts_arrival` if what it receives is the bytes of this call. */
 void request_start(const struct scene *scene, struct request *request, bool counts_arrival);
 /* `status` is 0 if it is unknown. */

@@ -15,14 +15,6 @@ static struct remembered {
 
 static __thread void *last_function __attribute__((tls_model("initial-exec")));
 
-const void *mpi_resolve(unsigned entry)
-{
-    char name[LONGEST_CALL_NAME + 1];
-    known_routes[entry].valid_in = 0; /* the new caller may have brought its own library */
-    bool is_defined = exports_search_safely(own_link(), entry_name(entry, name)).count > 0;
-    return is_defined ? mpi_entries + (size_t)entry * ENTRY_SIZE : NULL;
-}
-
 static struct route route_in_scope(void *scope, const char *name)
 {
     void *function = dlsym(scope, name);

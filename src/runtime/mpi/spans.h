@@ -108,6 +108,11 @@ ALWAYS_INLINE struct dispatched call_trace(enum call id, family_function *family
     struct mpi_call call = {signature_of(id), arguments, function, frame, &scene};
     world_lock();
     struct span span = call_enter(&call, id, (struct caller){*arch_return_slot(frame), frame});
+    for (int i = 0; i < 2; i++)
+        if (__builtin_expect(tracer->mpi.begun[i] != NULL, 0)) {
+            tracer->mpi.begun[i]->record->begun--;
+            tracer->mpi.begun[i] = NULL;
+        }
     if (__builtin_expect(span.depth != 0, 1))
         family(&call);
     else

@@ -102,18 +102,30 @@ void event_log_tell_polls(struct event_log *log, struct span_stack *stack, struc
     }
 }
 
+static uint8_t *put_owed(struct event_log *log, uint8_t *out, uint64_t head, uint64_t ticks)
+{
+    out = event_put(event_put(out, head), ticks - log->ticks);
+    log->ticks = ticks;
+    return out;
+}
+
 /* Without room for it, the next sync ends the span. */
 static void pay_leave(struct event_log *log)
 {
     uint8_t *out = log->at;
     log->limit =
-        out + MOST_POLLED_SITES * EVENT_MAX_SIZE < log->limit_when_paid ? log->limit_when_paid : NULL;
+        out + (MOST_POLLED_SITES + 1) * EVENT_MAX_SIZE < log->limit_when_paid ? log->limit_when_paid : NULL;
     if (!log->limit)
         return;
     for (unsigned i = 0; i < MOST_POLLED_SITES && log->polls[i].site; i++)
         out = put_tally(out, log->polls[i]);
-    event_commit(log, event_put(event_put(out, EVENT_LEAVE), log->owed_ticks - log->ticks));
-    log->ticks = log->owed_ticks;
+    out = put_owed(log, out, EVENT_LEAVE, log->owed_ticks);
+    if (log->nap.site)
+        out =
+            put_owed(log, out, (uint64_t)log->nap.site << EVENT_OPERATION_BITS | EVENT_ENTER, log->nap.start);
+    if (log->nap.site && log->nap.end)
+        out = put_owed(log, out, EVENT_LEAVE, log->nap.end);
+    event_commit(log, out);
 }
 
 uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)

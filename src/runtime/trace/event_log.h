@@ -31,6 +31,10 @@ struct event_log {
 
     uint8_t *limit_when_paid;
     uint64_t owed_ticks;
+    struct {
+        uint32_t site;                          /* 0 for none */
+        uint64_t start, end;                    /* the end is 0 until then */
+    } nap;                                      /* a sleep after the poll, which is owed too */
     struct poll_tally polls[MOST_POLLED_SITES]; /* of the present run */
 };
 
@@ -101,6 +105,7 @@ static inline void event_owe_leave(struct event_log *log, struct moment now)
 {
     log->limit_when_paid = log->limit;
     log->owed_ticks = now.ticks;
+    log->nap.site = 0;
     log->limit = log->limit && now.counts ? OWES_LEAVE : NULL;
 }
 

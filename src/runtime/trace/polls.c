@@ -14,6 +14,7 @@
 #define POLLS_FOR_A_CREDIT 16
 #define MOST_CREDIT 128
 #define DOUBT_TOLERATED 32
+#define SHORT_RUNS_OF_WORK 8
 
 static void take_reading(struct poll_run *run, uint64_t ticks)
 {
@@ -91,53 +92,94 @@ struct moment polls_catch_up(struct tracer *tracer)
     return now;
 }
 
-struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct moment now)
+/* The sleep's time moves from its own totals to the poll's. */
+static struct span take_nap_in(struct tracer *tracer, struct site_record *site, struct moment now)
 {
     struct poll_run *run = &tracer->polls;
     struct event_log *log = &tracer->events;
     uint64_t last_end = tracer->stack->last_switch;
-    bool follows = now.counts && polls_follow_failure(tracer);
-    struct poll_tally *tally = follows ? polls_tally(log, site->id) : NULL;
-    bool goes_on =
-        tally && is_no_work(run, last_end, ticks_between(last_end + allowance(tracer), now.ticks), now.ticks);
-    if (follows)
-        settle_untimed(tracer, now.ticks, goes_on);
-    struct span span = goes_on ? polls_reopen(tracer, site) : NO_SPAN;
-    if (span.depth) {
-        *tally = (struct poll_tally){site->id, tally->folded + 1};
-        run->count++;
-        grant_credit(tracer);
+    if (run->nap_serial != tracer->serial || log->nap.end != last_end ||
+        now.ticks - last_end > GAP_BESIDE_SLEEP)
+        return NO_SPAN;
+    struct span span = polls_reopen(tracer, site);
+    if (!span.depth)
         return span;
-    }
+    run->nap_site->calls--;
+    run->nap_site->ticks -= last_end - log->nap.start;
+    run->nap_site->own.sum -= last_end - log->nap.start;
+    site->ticks += last_end - tracer->awaiting->polled_until;
+    site->own.sum += last_end - tracer->awaiting->polled_until;
+    run->nap_site = NULL;
+    run->sleeps = true;
+    return span;
+}
+
+static struct span follow_poll(struct tracer *tracer, struct site_record *site, struct moment now)
+{
+    uint64_t last_end = tracer->stack->last_switch;
+    bool goes_on = is_no_work(&tracer->polls, last_end,
+                              ticks_between(last_end + allowance(tracer), now.ticks), now.ticks);
+    settle_untimed(tracer, now.ticks, goes_on);
+    return goes_on ? polls_reopen(tracer, site) : NO_SPAN;
+}
+
+/* On a busy machine a loop that only polls has several runs, but most are long. */
+static void begin_run(struct tracer *tracer, struct moment now)
+{
+    struct poll_run *run = &tracer->polls;
+    struct event_log *log = &tracer->events;
+    bool follows_failure = tracer->awaiting->polled_until != 0;
+    bool was_short = follows_failure && run->count < POLLS_FOR_A_CREDIT && !run->sleeps;
+    uint32_t short_runs = was_short ? run->short_runs + (run->short_runs < SHORT_RUNS_OF_WORK) : 0;
     if (log->limit == OWES_LEAVE)
         event_log_resume(log, tracer->stack);
-    bool has_slept = run->site == site && run->sleep_serial == tracer->serial;
-    bool was_held_up = has_slept || (follows && (run->sleeps || last_end - run->start >= SPINNING_FOR_SURE ||
-                                                 (run->is_in_loop && run->count >= POLLS_FOR_A_CREDIT)));
-    *run = (struct poll_run){.sleeps = has_slept && now.ticks - last_end <= GAP_BESIDE_SLEEP,
-                             .is_in_loop = was_held_up,
+    *run = (struct poll_run){.short_runs = short_runs,
+                             .is_in_loop = follows_failure && short_runs < SHORT_RUNS_OF_WORK,
                              .start = now.ticks,
                              .count = 1,
                              .tight_since = now.ticks};
     for (unsigned i = 0; i < MOST_POLLED_SITES; i++)
         log->polls[i] = (struct poll_tally){0};
-    return NO_SPAN;
 }
 
-struct span polls_take_in_sleep(struct tracer *tracer, struct caller caller)
+struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct moment now)
+{
+    struct poll_tally *tally = now.counts ? polls_tally(&tracer->events, site->id) : NULL;
+    struct span span = !tally                         ? NO_SPAN
+                       : polls_follow_failure(tracer) ? follow_poll(tracer, site, now)
+                       : tracer->polls.nap_site       ? take_nap_in(tracer, site, now)
+                                                      : NO_SPAN;
+    if (!span.depth) {
+        begin_run(tracer, now);
+        return span;
+    }
+    *tally = (struct poll_tally){site->id, tally->folded + 1};
+    tracer->polls.count++;
+    grant_credit(tracer);
+    return span;
+}
+
+struct span polls_begin_nap(struct tracer *tracer, struct site_record *site, struct moment now)
 {
     struct poll_run *run = &tracer->polls;
-    if (!polls_follow_failure(tracer))
+    struct span_stack *stack = tracer->stack;
+    uint32_t depth = stack->depth;
+    if (!site || !now.counts || !polls_follow_failure(tracer) || depth >= tracer->capacity ||
+        now.ticks - stack->last_switch > GAP_BESIDE_SLEEP + allowance(tracer) ||
+        (uintptr_t)tracer->events.limit > (uintptr_t)OWES_LEAVE)
         return NO_SPAN;
-    struct moment now = tracer_now(tracer);
-    if (!now.counts || now.ticks - tracer->stack->last_switch > GAP_BESIDE_SLEEP)
-        return NO_SPAN;
-    struct span span = run->sleeps ? polls_reopen(tracer, run->site) : NO_SPAN;
-    run->sleep_serial = span.depth ? 0 : tracer->serial + 1;
-    if (span.depth) {
-        ledger_top(tracer->stack)->flags |= SPAN_RESUMED;
-        tracer_top_notes(tracer)->caller = caller;
-        polls_note_failure(tracer);
-    }
-    return span;
+    struct span_notes *notes = &tracer->notes[depth];
+    *notes = (struct span_notes){.site = site,
+                                 .context = depth ? notes[-1].context : NULL,
+                                 .serial = ++tracer->serial,
+                                 .folding = FOLDS_NAP};
+    tracer->events.nap.site = site->id;
+    tracer->events.nap.start = now.ticks;
+    tracer->events.nap.end = 0;
+    run->nap_site = site;
+    run->nap_serial = notes->serial;
+    run->count += run->untimed;
+    run->untimed = run->credit = 0;
+    ledger_enter(stack, site, CALL_SLEEP, now, 0, 0)->flags |= run->sleeps ? SPAN_BETWEEN_POLLS : 0;
+    return (struct span){depth + 1, notes->serial};
 }

@@ -33,7 +33,7 @@ ALWAYS_INLINE struct span polls_reopen(struct tracer *tracer, struct site_record
         return NO_SPAN;
     struct span_notes *notes = &tracer->notes[depth];
     notes->site = site; /* the rest is as the last poll left it */
-    notes->is_failed_poll = false;
+    notes->folding = FOLDS_NOT;
     notes->serial = ++tracer->serial;
     ledger_enter(stack, site, CALL_MPI_Test, (struct moment){stack->last_switch, true}, 0, 0);
     return (struct span){depth + 1, notes->serial};
@@ -65,12 +65,13 @@ struct span polls_go_on(struct tracer *tracer, struct site_record *site, struct 
 static inline void polls_note_failure(struct tracer *tracer)
 {
     struct span_notes *notes = tracer_top_notes(tracer);
-    notes->is_failed_poll = true;
+    notes->folding = FOLDS_POLL;
     tracer->polls.site = notes->site;
     tracer->polls.serial = notes->serial;
 }
 
-/* From a loop's second turn on, its sleep is a part of the run. NO_SPAN for any other sleep. */
-struct span polls_take_in_sleep(struct tracer *tracer, struct caller caller);
+/* Enters a sleep that comes straight after a failed poll. If another poll comes straight after it, it becomes
+   a part of the run. NO_SPAN for any other sleep. */
+struct span polls_begin_nap(struct tracer *tracer, struct site_record *site, struct moment now);
 
 #endif

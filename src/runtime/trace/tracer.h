@@ -42,14 +42,20 @@ struct span_notes {
     };
 
     uint32_t serial;
-    bool is_failed_poll; /* the next may go on with its event */
+    enum {
+        FOLDS_NOT,
+        FOLDS_POLL,
+        FOLDS_NAP
+    } folding; /* into the next poll, which may go on with its event */
 };
 
 /* The latest polls that failed one after the other. See polls.h. */
 struct poll_run {
-    struct site_record *site; /* of the last */
-    uint32_t serial;          /* of its span */
-    uint32_t sleep_serial;    /* of a sleep that came straight after it */
+    struct site_record *site;     /* of the last */
+    uint32_t serial;              /* of its span */
+    struct site_record *nap_site; /* of a sleep that came straight after it */
+    uint32_t nap_serial;
+    uint32_t short_runs; /* in a row, up to this one */
     bool sleeps;
     volatile bool was_sampled; /* since the clock was last read */
     uint32_t untimed;          /* polls since then */
@@ -61,6 +67,18 @@ struct poll_run {
     struct {
         uint64_t ticks, wall_ns, cpu_ns;
     } reading;
+};
+
+/* What the MPI wrappers keep for a thread. It passes to the next that gets this tracer. */
+struct mpi_thread {
+    struct address_range scratch;
+    struct channel *begun[2]; /* by a call that has not returned */
+    struct {
+        uintptr_t handle;
+        int64_t size; /* once another thread has freed it; else negative */
+    } types[2];
+    struct mpi_thread *next;
+    bool is_listed;
 };
 
 #define RECENT_SITES 64
@@ -101,7 +119,7 @@ struct tracer {
     struct poll_run polls;
     int64_t poll_doubt; /* ticks that untimed polls may have put in the wrong place, less what is tolerated */
     struct awaiting_record *awaiting;
-    struct address_range mpi_scratch;
+    struct mpi_thread mpi;
     void *stack_copy;
     uint64_t unrecorded[sizeof(struct span_stack) / sizeof(uint64_t)];
     struct site_table sites;
@@ -234,9 +252,12 @@ ALWAYS_INLINE void span_pop(struct tracer *tracer, enum call call, struct moment
     struct span_notes *notes = &tracer->notes[tracer->stack->depth - 1];
     if (now.counts)
         notes->site->bytes += outcome / 2;
-    if (notes->is_failed_poll) {
+    if (notes->folding == FOLDS_POLL) {
         event_owe_leave(&tracer->events, now);
         tracer->awaiting->polled_until = now.ticks;
+    } else if (notes->folding == FOLDS_NAP && now.counts &&
+               (uintptr_t)tracer->events.limit <= (uintptr_t)OWES_LEAVE) {
+        tracer->events.nap.end = now.ticks;
     } else {
         event_add(&tracer->events, tracer->stack, EVENT_LEAVE, outcome, now);
     }

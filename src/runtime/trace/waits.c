@@ -7,13 +7,17 @@
 static struct span begin(struct tracer *tracer, enum call call, struct caller caller, uint32_t name,
                          const void *object, uint32_t holder)
 {
+    /* Finding a new place takes longer than the gap to a poll may. */
+    bool may_be_nap = call_kind(call) == WAIT_SLEEP && polls_follow_failure(tracer);
+    struct moment asked = may_be_nap ? tracer_now(tracer) : (struct moment){0};
     /* Recursive tasks have too many stacks to tell apart. */
     const struct open_span *top = ledger_top(tracer->stack);
     bool in_task = top && top->call == CALL_TASK;
     const struct place *place = place_of(tracer, caller, in_task ? PLACE_SHALLOW : PLACE_DEEP, 0,
                                          top ? tracer_top_notes(tracer)->context : NULL);
     struct site_record *site = site_for(&tracer->sites, call, place_id(place), name);
-    struct span span = span_enter(tracer, site, tracer_now(tracer), (uintptr_t)object, holder);
+    struct span span = may_be_nap ? polls_begin_nap(tracer, site, asked) : NO_SPAN;
+    span = span.depth ? span : span_enter(tracer, site, tracer_now(tracer), (uintptr_t)object, holder);
     if (span.depth)
         tracer->notes[span.depth - 1].caller = caller;
     return span;
@@ -24,7 +28,7 @@ struct span wait_begin(enum call call, struct caller caller, const void *object,
     struct tracer *tracer = tracer_claim(caller.frame);
     if (!tracer)
         return NO_SPAN;
-    struct span span = call_kind(call) == WAIT_SLEEP ? polls_take_in_sleep(tracer, caller) : NO_SPAN;
+    struct span span = NO_SPAN;
     if (!tracer_is_waiting(tracer)) {
         /* First of all, so that a release during the rest is not missed. */
         uint64_t earlier;

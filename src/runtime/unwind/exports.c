@@ -5,8 +5,6 @@
 
 #include "runtime/base/dynamic.h"
 
-#define HIDDEN_VERSION 0x8000
-
 struct gnu_table {
     uint32_t bucket_count;
     uint32_t first_hashed;

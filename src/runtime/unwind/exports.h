@@ -5,6 +5,8 @@
 
 #include <link.h>
 
+#define HIDDEN_VERSION 0x8000
+
 /* NULL unless this very object defines the name. */
 void *export_of(const struct link_map *link, const char *name);
 

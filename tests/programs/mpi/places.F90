@@ -13,9 +13,11 @@ subroutine exchange(rounds)
     sent = sent + got
   end do
   call MPI_Irecv(got, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, both(1), e)
-  call MPI_Isend(sent, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, both(2), e)
+  call MPI_Isend(sent, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &
+                 both(2), e)
   if (rounds > 1) then
-    call mpi_waitall(2, both, MPI_STATUSES_IGNORE, e)
+    call mpi_waitall(2, both, &
+                     MPI_STATUSES_IGNORE, e)
   end if
   first = MPI_REQUEST_NULL
   call MPI_Wait(first, MPI_STATUS_IGNORE, e)

@@ -4,7 +4,15 @@
 
 __attribute__((weak)) int MPI_Init(void), MPI_Barrier(void), PMPI_Init(void), MPI_Send_c(void);
 
-#define PROBE(name) printf(#name " %d %d\n", (name) != NULL, dlsym(RTLD_DEFAULT, #name) != NULL)
+/* As POSIX advises, it goes by the error and not by the result. */
+static int is_found(const char *name)
+{
+    dlerror();
+    (void)dlsym(RTLD_DEFAULT, name);
+    return dlerror() == NULL;
+}
+
+#define PROBE(name) printf(#name " %d %d\n", (name) != NULL, is_found(#name))
 
 int main(void)
 {

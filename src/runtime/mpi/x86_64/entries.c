@@ -1,25 +1,59 @@
 #include "runtime/mpi/entries.h"
 
 // clang-format off
-#define EXPORT_ENTRIES(name, ...) "mpi_entry MPI_" #name "\nmpi_entry PMPI_" #name "\n"
+#define EXPORT_ENTRIES(name, family, ...) "mpi_entry MPI_" #name ", " #family "\nmpi_entry PMPI_" #name ", " #family "\n"
 #define EACH_REGISTER(X) X("rdi", "0") X("rsi", "8") X("rdx", "16") X("rcx", "24") X("r8", "32") X("r9", "40") X("rax", "80")
 #define SAVE(name, offset) "    movq %" name ", " offset "(%rsp)\n"
 #define RESTORE(name, offset) "    movq " offset "(%rsp), %" name "\n"
+#define EACH_FLOAT(instruction) ".if \\floats\n.irp n, 0, 1, 2, 3, 4, 5, 6, 7\n    " instruction "\n.endr\n.endif\n"
 
-_Static_assert(ENTRY_SIZE == 32 && ENTRY_RESOLVER_OFFSET == 16 && REGISTER_ARGUMENTS * sizeof(mpi_word) + LARGEST_STATUS == 80,
-               "the layout below");
+_Static_assert(ENTRY_SIZE == 16 && REGISTER_ARGUMENTS * sizeof(mpi_word) + LARGEST_STATUS == 80, "the layout below");
 
+/* Only MPI_Pcontrol, which is variadic, can have floating-point arguments. */
 __asm__(".text\n"
+        ".macro mpi_stub name, floats, size\n"
+        ".type \\name, @function\n"
+        "\\name:\n"
+        "    .cfi_startproc\n"
+        "    subq $\\size, %rsp\n"
+        "    .cfi_adjust_cfa_offset \\size\n"
+        EACH_REGISTER(SAVE)
+        EACH_FLOAT("movups %xmm\\n, 88 + 16 * \\n(%rsp)")
+        "    movq %rsp, %rdi\n"
+        "    movl %r11d, %esi\n"
+        "    leaq 8 + \\size(%rsp), %rdx\n"
+        "    call mpi_dispatch\n"
+        "    movq %rdx, %r11\n"
+        "    testq %rdx, %rdx\n"
+        "    jnz 1f\n"
+        "    .cfi_remember_state\n"
+        "    addq $\\size, %rsp\n"
+        "    .cfi_adjust_cfa_offset -\\size\n"
+        "    ret\n"
+        "    .cfi_restore_state\n"
+        "1:\n"
+        EACH_REGISTER(RESTORE)
+        EACH_FLOAT("movups 88 + 16 * \\n(%rsp), %xmm\\n")
+        "    addq $\\size, %rsp\n"
+        "    .cfi_adjust_cfa_offset -\\size\n"
+        "    jmp *%r11\n"
+        "    .cfi_endproc\n"
+        ".size \\name, . - \\name\n"
+        ".endm\n"
+        "mpi_stub mpi_enter, 0, 88\n"
+        "mpi_stub mpi_enter_variadic, 1, 216\n"
+
         ".set .Lentry, 0\n"
-        ".macro mpi_entry name\n"
+        ".macro mpi_entry name, family\n"
         ".globl \\name\n"
         ".type \\name, @function\n"
         "\\name:\n"
         "    movl $.Lentry, %r11d\n"
+        ".ifc \\family, CONTROL\n"
+        "    jmp mpi_enter_variadic\n"
+        ".else\n"
         "    jmp mpi_enter\n"
-        "    .balign 16\n"
-        "    movl $.Lentry, %edi\n"
-        "    jmp mpi_resolve\n"
+        ".endif\n"
         "    .balign 16\n"
         ".size \\name, . - \\name\n"
         ".set .Lentry, .Lentry + 1\n"
@@ -27,35 +61,9 @@ __asm__(".text\n"
 
         ".globl mpi_entries\n"
         ".hidden mpi_entries\n"
-        ".balign 32\n"
+        ".balign 16\n"
         "mpi_entries:\n"
         "    .cfi_startproc\n"
         MPI_CALLS(EXPORT_ENTRIES)
-        "    .cfi_endproc\n"
-
-        ".type mpi_enter, @function\n"
-        "mpi_enter:\n"
-        "    .cfi_startproc\n"
-        "    subq $88, %rsp\n"
-        "    .cfi_adjust_cfa_offset 88\n"
-        EACH_REGISTER(SAVE)
-        "    movq %rsp, %rdi\n"
-        "    movl %r11d, %esi\n"
-        "    leaq 96(%rsp), %rdx\n"
-        "    call mpi_dispatch\n"
-        "    movq %rdx, %r11\n"
-        "    testq %rdx, %rdx\n"
-        "    jnz 1f\n"
-        "    .cfi_remember_state\n"
-        "    addq $88, %rsp\n"
-        "    .cfi_adjust_cfa_offset -88\n"
-        "    ret\n"
-        "    .cfi_restore_state\n"
-        "1:\n"
-        EACH_REGISTER(RESTORE)
-        "    addq $88, %rsp\n"
-        "    .cfi_adjust_cfa_offset -88\n"
-        "    jmp *%r11\n"
-        "    .cfi_endproc\n"
-        ".size mpi_enter, . - mpi_enter\n");
+        "    .cfi_endproc\n");
 // clang-format on
