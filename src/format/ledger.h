@@ -44,16 +44,20 @@ ALWAYS_INLINE struct open_span *ledger_enter(struct span_stack *stack, struct si
     uint64_t serial = ticks_between(stack->serial_since, now.ticks);
     if (call == CALL_REGION && member == 0 && (now.counts || serial > 0))
         ledger_add(site + 1, serial, serial, true);
-    stack->spans[depth] = (struct open_span){.start = now.ticks,
-                                             .object = object,
-                                             .site = site->id,
-                                             .holder = holder,
-                                             .member = member,
-                                             .call = site->call,
-                                             .flags = now.counts ? SPAN_COUNTS : 0};
+    struct open_span *span = &stack->spans[depth];
+    span->start = now.ticks;
+    span->nested = 0;
+    span->object = object;
+    for (unsigned part = 0; !call_is_mpi(call) && part < PART_COUNT; part++)
+        span->parts[part] = 0;
+    span->site = site->id;
+    span->holder = holder;
+    span->member = member;
+    span->call = site->call;
+    span->flags = now.counts ? SPAN_COUNTS : 0;
     stack->last_switch = now.ticks;
     __atomic_store_n(&stack->depth, depth + 1, __ATOMIC_RELEASE);
-    return &stack->spans[depth];
+    return span;
 }
 
 ALWAYS_INLINE void ledger_charge_member(struct open_span *member, enum call call, uint64_t own)
@@ -90,7 +94,13 @@ ALWAYS_INLINE void ledger_leave(struct span_stack *stack, struct site_record *si
         stack->serial_since = now.ticks;
     if (!now.counts && !(span->flags & SPAN_COUNTS) && ticks == 0)
         return;
-    ledger_add(site, ticks, own, !(span->flags & SPAN_RESUMED));
+    if (call_is_mpi(call)) { /* no view shows their extremes */
+        site->own.sum += own;
+        site->ticks += ticks;
+        site->calls++;
+    } else {
+        ledger_add(site, ticks, own, !(span->flags & SPAN_RESUMED));
+    }
     if (call == CALL_MEMBER)
         ledger_add_parts(site, span);
 

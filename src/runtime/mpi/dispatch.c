@@ -47,8 +47,10 @@ __attribute__((noinline)) static void pass_over(enum call id, mpi_word *argument
 {
     const struct tracer *tracer = current_tracer;
     const struct mpi_call call = {signature_of(id), arguments, .frame = frame};
-    if (!tracer || !tracer_is_in_mpi(tracer))
-        world_note(id == CALL_MPI_Type_free ? 0 : RANK_MISSED_CALLS);
+    if (id == CALL_MPI_Type_free)
+        known_type.handle = 0;
+    else if (!tracer || !tracer_is_in_mpi(tracer))
+        world_note(RANK_MISSED_CALLS);
     /* Its holder may be waiting for a lock of the library's that this thread has. */
     if (!registry->traces_mpi || !world_try_lock())
         return;
@@ -64,6 +66,7 @@ __attribute__((noinline)) static struct dispatched trace_any(struct tracer *trac
                                                              void *function, uintptr_t frame, enum call id)
 {
     if (id == CALL_MPI_Type_free) {
+        known_type.handle = 0;
         types_note_freeing(arguments[0]);
         tracer_unclaim(tracer);
         return (struct dispatched){0, function};

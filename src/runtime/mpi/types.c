@@ -1,6 +1,20 @@
 #include "runtime/mpi/types.h"
 
+struct known_type known_type;
 static struct mpi_thread *threads;
+
+/* With threads, a handle may be freed and given out again at any moment, so none is remembered. */
+uint64_t types_find_size(const struct mpi_thread *thread, mpi_word type)
+{
+    int64_t size = -1;
+    for (int i = 0; world.has_threads && i < 2 && size < 0; i++)
+        size = thread->types[i].handle == type ? thread->types[i].size : -1;
+    if (size < 0)
+        ASK_MPI(Type_size_x, type, &size);
+    known_type.size = size > 0 ? (uint64_t)size : 0;
+    known_type.handle = world.has_threads ? 0 : type;
+    return known_type.size;
+}
 
 void types_note_use(struct mpi_thread *thread, mpi_word sent, mpi_word received)
 {

@@ -11,16 +11,21 @@
 void types_note_use(struct mpi_thread *thread, mpi_word sent, mpi_word received);
 /* Before MPI_Type_free, with its argument. It takes the world's lock. */
 void types_note_freeing(mpi_word pointer);
+uint64_t types_find_size(const struct mpi_thread *thread, mpi_word type);
+
+/* The last that was asked for, until any type is freed. */
+extern __attribute__((visibility("hidden"))) struct known_type {
+    mpi_word handle;
+    uint64_t size;
+} known_type;
 
 /* The type was valid in the thread's last call, unless the count is 0. */
 static inline uint64_t bytes_of(const struct mpi_thread *thread, int64_t count, mpi_word type)
 {
-    int64_t size = -1;
-    for (int i = 0; world.has_threads && i < 2 && size < 0; i++)
-        size = thread->types[i].handle == (type & abi.handle_mask) ? thread->types[i].size : -1;
-    if (count > 0 && size < 0)
-        ASK_MPI(Type_size_x, type, &size);
-    return count > 0 && size > 0 ? (uint64_t)count * (uint64_t)size : 0;
+    type &= abi.handle_mask;
+    if (count <= 0)
+        return 0;
+    return (uint64_t)count * (known_type.handle == type ? known_type.size : types_find_size(thread, type));
 }
 
 #endif
