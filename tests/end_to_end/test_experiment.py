@@ -118,15 +118,16 @@ def test_a_newer_format_is_refused_by_name(phases):
     assert_error(lockstep("report", experiment.path), 2, "format version 9")
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-raw"])
+@pytest.mark.parametrize("name", ["format-1", "format-1-raw", "format-1-mpi"])
 def test_stored_experiments_of_each_format_still_open(name):
     folder = ROOT / "tests" / "experiments"
-    expected = json.loads((folder / "format-1.json").read_text())
+    expected = json.loads((folder / f"{name.removesuffix('-raw')}.json").read_text())
+    warnings = expected.pop("warnings", [])
     experiment = Experiment(shutil.copytree(folder / f"{name}.lockstep", "copy"))
     for _ in range(2):
         for view, rows in expected.items():
             report = experiment.report(view)
-            assert report["warnings"] == [] and len(report["rows"]) == len(rows)
+            assert report["warnings"] == warnings and len(report["rows"]) == len(rows)
             for found, row in zip(report["rows"], rows):
                 assert {column: found[column] for column in row} == row
         assert lockstep("finalize", experiment.path).returncode == 0

@@ -84,7 +84,10 @@ ALWAYS_INLINE void call_leave(struct mpi_call *call, struct span span)
 {
     struct tracer *tracer = call->scene->tracer;
     uint64_t outcome = 2 * call->bytes + (call->result != 0);
-    if (call->is_untimed && (!call->found_nothing || tracer->polls.was_sampled))
+    if (call->is_untimed && call->found_nothing && span.depth == tracer->stack->depth &&
+        polls_leave_untimed(tracer))
+        return;
+    if (call->is_untimed)
         call->scene->end = polls_catch_up(tracer);
     if (__builtin_expect(span.depth != tracer->stack->depth || !span_is_open(tracer, span), 0)) {
         span_leave(tracer, span, call->scene->end, outcome);
@@ -93,6 +96,7 @@ ALWAYS_INLINE void call_leave(struct mpi_call *call, struct span span)
     if (call->found_nothing) {
         polls_note_failure(tracer);
     } else if (call->goes_on) {
+        tracer_top_notes(tracer)->folding = FOLDS_NOT;
         event_log_tell_polls(&tracer->events, tracer->stack, call->scene->end);
         tracer->awaiting->polled_until = 0;
     }

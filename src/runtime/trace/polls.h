@@ -47,12 +47,31 @@ ALWAYS_INLINE struct span polls_go_on_untimed(struct tracer *tracer, struct site
         trace_clock_is_paused())
         return NO_SPAN;
     struct poll_tally *tally = polls_tally(&tracer->events, site->id);
-    struct span span = tally && tally->site ? polls_reopen(tracer, site) : NO_SPAN;
-    if (span.depth) {
-        tally->folded++;
-        run->untimed++;
-    }
-    return span;
+    struct span_stack *stack = tracer->stack;
+    if (!tally || !tally->site || !event_take_leave_back(&tracer->events))
+        return NO_SPAN;
+    /* The rest of the span is as the last poll left it. */
+    struct open_span *span = &stack->spans[stack->depth];
+    span->start = stack->last_switch;
+    span->site = site->id;
+    span->call = site->call;
+    run->site = tracer->notes[stack->depth].site = site;
+    tally->folded++;
+    run->untimed++;
+    __atomic_store_n(&stack->depth, stack->depth + 1, __ATOMIC_RELEASE);
+    return (struct span){stack->depth, run->serial};
+}
+
+/* For an untimed poll that failed. False if it has to be left like any other, since more has happened. */
+ALWAYS_INLINE bool polls_leave_untimed(struct tracer *tracer)
+{
+    struct span_stack *stack = tracer->stack;
+    if (tracer->polls.was_sampled || !polls_follow_failure(tracer))
+        return false;
+    tracer->polls.site->calls++;
+    event_owe_leave(&tracer->events, (struct moment){stack->last_switch, true});
+    __atomic_store_n(&stack->depth, stack->depth - 1, __ATOMIC_RELEASE);
+    return true;
 }
 
 /* The end of an untimed poll that succeeded, or was sampled. */
