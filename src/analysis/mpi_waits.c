@@ -58,10 +58,19 @@ static void remember(struct search *search, struct runner *runner, struct activi
     ARRAY_PUSH(runner->history.activities, activity);
 }
 
+static int64_t paused_ns(const struct search *search, const struct site *site, struct interval when)
+{
+    const struct traced_image *image = image_of_strand(search->trace, site->strand);
+    return clock_map_paused_ns(
+        &image->clock, (struct interval){when.from_ns - image->shift_ns, when.to_ns - image->shift_ns});
+}
+
 static void charge(struct search *search, const struct site *site, enum mpi_wait_kind kind, uint32_t cause,
                    struct interval when, int64_t wait_ns)
 {
-    if (wait_ns <= 0 || interval_length(when) == 0)
+    if (wait_ns > 0)
+        wait_ns = earlier(wait_ns, interval_length(when) - paused_ns(search, site, when));
+    if (wait_ns <= 0)
         return;
     const struct runner *runner = cause == NO_INDEX ? NULL : &search->runners[cause];
     search->shares.count = 0;

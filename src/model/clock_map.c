@@ -53,6 +53,15 @@ bool clock_map_is_paused(const struct clock_map *map, int64_t ns)
     return map->points.count > 0 && map->points.items[point_before(map, ns)].pauses;
 }
 
+int64_t clock_map_paused_ns(const struct clock_map *map, struct interval time)
+{
+    int64_t paused_ns = 0;
+    for (size_t point = point_before(map, time.from_ns);
+         point < map->points.count && map->points.items[point].ns < time.to_ns; point++)
+        paused_ns += interval_overlap(clock_map_pause(map, point), time);
+    return paused_ns;
+}
+
 uint64_t clock_map_ticks(const struct clock_map *map, int64_t ns)
 {
     size_t low = point_before(map, ns);

@@ -34,6 +34,8 @@ int64_t clock_map_ns(const struct clock_map *map, uint64_t ticks, size_t *hint);
 struct interval clock_map_pause(const struct clock_map *map, size_t point);
 
 bool clock_map_is_paused(const struct clock_map *map, int64_t ns);
+/* How much of this time was paused. */
+int64_t clock_map_paused_ns(const struct clock_map *map, struct interval time);
 
 static inline int64_t clock_map_duration(const struct clock_map *map, uint64_t ticks)
 {

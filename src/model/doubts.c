@@ -1,7 +1,7 @@
 #include "model/doubts.h"
 
 /* Past these, numbers are taken as they are. */
-#define MOST_OPEN 64
+#define MOST_OPEN 256
 #define MOST_HELD 256
 
 void doubts_add(struct doubts *doubts, const struct channel *channel, uint64_t order, uint32_t request)

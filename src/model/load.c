@@ -290,6 +290,10 @@ static void add_totals(struct reading *reading, int64_t cpu_ns, size_t first_thr
     totals->times_unknown |= !manifest_has_end(manifest) && has_no_threads;
     totals->has_unfollowed |= caveats_have_unfollowed(caveats);
     caveats_warn(caveats, manifest, reading->profile);
+    if (caveats->has_launcher && has_no_threads && !filter_selects(reading->filter))
+        profile_warn(reading->profile,
+                     copy_text("the command was taken for a launcher by its name, and started nothing that "
+                               "was recorded; if it is your own program, rename it"));
     warn_of_roster(reading->experiment, manifest, reading->profile);
     int64_t wall_ns = clip_threads(reading, first_thread);
     totals->wall_ns += wall_ns;

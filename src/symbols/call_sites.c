@@ -15,38 +15,51 @@ static bool is_named(const char *symbol, const char *callee)
     return rest && (rest[strspn(rest, "_")] == '\0' || strncmp(rest, "_f08", strlen("_f08")) == 0);
 }
 
-/* Without a callee, any jump to another module will do. */
-static void add_jumps(const struct elf_symbols *symbols, uint64_t entry, const char *callee, unsigned depth,
-                      address_array *jumps)
+struct exits {
+    address_array to_callee;
+    address_array to_modules; /* from the first function */
+    bool has_local, has_unknown;
+};
+
+static void add_exits(const struct elf_symbols *symbols, uint64_t entry, const char *callee, unsigned depth,
+                      struct exits *exits)
 {
     struct code_span span = elf_symbols_span(symbols, entry);
-    if (span.start != entry || span.is_plt_stub || (callee && is_named(span.symbol, callee)) ||
+    if (span.start != entry || span.is_plt_stub || is_named(span.symbol, callee) ||
         span.end - entry > LARGEST_FUNCTION)
         return;
     struct cursor code = binary_bytes_between(symbols->binary, entry, span.end);
+    exits->has_unknown |= has_indirect_jump(code);
     uint64_t address = entry;
     for (struct operand operand; operand_next_jump(&code, &address, &operand);) {
         if (operand.target - span.start < span.end - span.start)
             continue;
         struct code_span target = elf_symbols_span(symbols, operand.target);
-        if (target.start == operand.target && (callee ? is_named(target.symbol, callee) : target.is_plt_stub))
-            ARRAY_PUSH(*jumps, operand.site);
+        if (target.start != operand.target)
+            continue;
+        if (is_named(target.symbol, callee))
+            ARRAY_PUSH(exits->to_callee, operand.site);
+        else if (target.is_plt_stub && depth == 1)
+            ARRAY_PUSH(exits->to_modules, operand.site);
         else if (depth < LONGEST_CHAIN)
-            add_jumps(symbols, operand.target, callee, depth + 1, jumps);
+            add_exits(symbols, operand.target, callee, depth + 1, exits);
+        exits->has_local |= !target.is_plt_stub;
     }
 }
 
 address_array find_tail_calls(const struct elf_symbols *symbols, uint64_t last_byte, const char *callee)
 {
-    address_array jumps = {0};
+    struct exits exits = {0};
     uint64_t address = last_byte + 1 - DIRECT_CALL_SIZE;
     struct cursor code = binary_bytes_between(symbols->binary, address, last_byte + 1);
     struct operand operand;
-    if (!operand_next(&code, &address, false, &operand) || !operand.is_call)
-        return jumps;
-    add_jumps(symbols, operand.target, callee, 1, &jumps);
-    if (jumps.count == 0 && !is_named(elf_symbols_span(symbols, operand.target).symbol, callee))
-        add_jumps(symbols, operand.target, NULL, 1, &jumps);
+    if (operand_next(&code, &address, false, &operand) && operand.is_call)
+        add_exits(symbols, operand.target, callee, 1, &exits);
+    /* A binding may have another name than its call. Then any jump to another module will do. */
+    bool is_renamed = exits.to_callee.count == 0 && !exits.has_local;
+    address_array jumps = is_renamed ? exits.to_modules : exits.to_callee;
+    free(is_renamed ? exits.to_callee.items : exits.to_modules.items);
+    jumps.count = exits.has_unknown ? 0 : jumps.count;
     return jumps;
 }
 

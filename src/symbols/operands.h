@@ -19,6 +19,9 @@ bool operand_next(struct cursor *code, uint64_t *address, bool fixed, struct ope
 /* The same for jumps alone, short and conditional ones too. */
 bool operand_next_jump(struct cursor *code, uint64_t *address, struct operand *operand);
 
+/* Whether some bytes could be a jump through a pointer. */
+bool has_indirect_jump(struct cursor code);
+
 /* `code` starts at an operand's site. If that puts the address aside, as is done ahead of a loop, this gives
    the instruction that passes it on to a call, and otherwise `site`. */
 uint64_t operand_use(struct cursor code, uint64_t site);

@@ -384,3 +384,9 @@ def test_trace_ranks_is_checked_and_not_inherited():
     assert_error(lockstep("run", "--trace-ranks", "0", "--no-trace", "true"), 125, "--trace-ranks")
     stale = {**os.environ, "LOCKSTEP_TRACE_RANKS": "1"}
     assert lockstep("run", "printenv", "LOCKSTEP_TRACE_RANKS", env=stale).stdout == ""
+
+
+def test_a_program_with_a_launchers_name():
+    shutil.copy("/bin/true", "prun")
+    assert launch([*RUN, "./prun"]).returncode == 0
+    assert "taken for a launcher" in Experiment(experiments()[0]).warnings()

@@ -137,6 +137,13 @@ def test_a_local_library_stays_local():
     assert_harmless_without_mpi(PYTHON, "-c", script, output="False\n")
 
 
+@pytest.mark.parametrize("scope, found", [("LOCAL", []), ("GLOBAL", ["MPI_Init", "MPI_Barrier"])])
+def test_a_later_plugin_finds_only_a_global_library(build, scope, found):
+    stubs, prober = build_stubs("stubs"), build("mpi/probes_for_mpi.c", *SHARED, "-DWEAK_ONLY")
+    script = f"from ctypes import *; CDLL('{stubs}', RTLD_{scope}); CDLL('{prober}').main()"
+    assert_harmless_without_mpi(PYTHON, "-c", script, output=probed(*found))
+
+
 def test_a_program_finds_only_what_its_mpi_has(mpi):
     program = mpi.build("probes_for_mpi.c", "-Wl,--no-as-needed")
     large_counts = ["MPI_Send_c"] if mpi.family == "mpich" else []

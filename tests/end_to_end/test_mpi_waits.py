@@ -188,3 +188,26 @@ def test_matching_stays_in_step(tangled, text, kind):
 def test_a_type_that_is_freed_during_its_send(mpi):
     job = mpi.record("outside", 2, mpi.build("tangles.c"), "threads")
     assert [(row["messages"], row["bytes"]) for row in job.rows("messages")] == [(1, 16)]
+
+
+@pytest.fixture(scope="module")
+def hard(mpi, tmp_path_factory):
+    return mpi.record("outside", 2, mpi.build("hard_to_follow.c"), folder=tmp_path_factory.mktemp("hard"))
+
+
+def test_a_jump_through_a_pointer_is_not_guessed(hard):
+    functions = {row["function"] for row in hard.rows("mpi") if row["call"] == "MPI_Barrier"}
+    assert functions == {"main", "wait_through_a_pause"}
+
+
+def test_the_events_have_every_poll(hard):
+    for options in (), ("--since", "0.000001"):
+        assert [row["calls"] for row in hard.rows("mpi", *options) if row["call"] == "MPI_Iprobe"] == [
+            900,
+            900,
+        ]
+
+
+def test_a_pause_is_no_part_of_a_wait(hard):
+    row, *_ = hard.waits("mpi/hard_to_follow.c", "mostly paused")
+    assert row["kind"] == "late_sender" and 0.1 < row["wait_s"] < 0.55

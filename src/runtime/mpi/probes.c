@@ -5,7 +5,7 @@
 #include "format/hash.h"
 #include "runtime/base/dynamic.h"
 
-#include "runtime/mpi/routes.h"
+#include "runtime/mpi/weak.h"
 #include "runtime/unwind/exports.h"
 
 #define MOST_LIBRARIES 16
@@ -25,6 +25,7 @@ struct libraries {
 };
 
 static uint64_t known_hash;
+static bool has_started;
 
 /* Calls that no MPI_Init goes with need no entry. */
 static void find_libraries(const struct link_map *own, struct libraries *found)
@@ -43,17 +44,6 @@ static bool is_defined(const struct libraries *libraries, const char *name)
         if (export_of(libraries->links[i], name))
             return true;
     return false;
-}
-
-static bool is_entry(uintptr_t address)
-{
-    return address - (uintptr_t)mpi_entries < (uintptr_t)ENTRY_COUNT * ENTRY_SIZE;
-}
-
-static bool protect(const void *start, size_t size, int protection)
-{
-    uintptr_t page = page_of((uintptr_t)start);
-    return SYS(SYS_mprotect, page, (uintptr_t)start + size - page, protection) == 0;
 }
 
 static void *on_loading(void);
@@ -90,6 +80,9 @@ __attribute__((used)) static void *on_loading(void)
     find_libraries(own, &libraries);
     if (libraries.hash != known_hash)
         set_visibility(own, &libraries, false);
+    const struct link_map *first = weak_first_newcomer(own);
+    if (has_started && libraries.count > 0)
+        weak_blind_newcomers(first);
     for (unsigned entry = 0; libraries.count > 0 && entry < ENTRY_COUNT; entry++)
         known_routes[entry].valid_in = 0; /* the newcomer may have a function of that name too */
     return exports_search(own, TRIGGER).first;
@@ -100,34 +93,6 @@ __asm__(".globl hook_trigger\n"
         ".set hook_trigger, on_loading\n"
         ".symver hook_trigger, " TRIGGER "@" ARCH_FIRST_GLIBC);
 
-/* The kernel's attempt to write tells whether the slot is among those that the loader has protected. */
-static void clear_slot(uintptr_t *slot)
-{
-    bool is_protected = SYS(SYS_rt_sigpending, slot, sizeof *slot) != 0;
-    if (is_protected && !protect(slot, sizeof *slot, PROT_READ | PROT_WRITE))
-        return;
-    *slot = 0;
-    if (is_protected)
-        protect(slot, sizeof *slot, PROT_READ);
-}
-
-/* The libraries that the program starts with are bound by now. */
-static void unbind_weak_references(const struct link_map *link, const struct link_map *own)
-{
-    const ElfW(Sym) *symbols = dynamic_table(link, DT_SYMTAB);
-    const ElfW(Rela) *relocations = dynamic_table(link, DT_RELA);
-    size_t count = relocations ? dynamic_number(link, DT_RELASZ) / sizeof *relocations : 0;
-    for (size_t i = dynamic_number(link, DT_RELACOUNT); symbols && i < count; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-        uintptr_t *slot = (uintptr_t *)(link->l_addr + relocations[i].r_offset);
-        char name[LONGEST_CALL_NAME + 1];
-        if (symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
-            ARCH_IS_POINTER_RELOCATION(ELF64_R_TYPE(relocations[i].r_info)) && is_entry(*slot) &&
-            exports_search(own, entry_name((*slot - (uintptr_t)mpi_entries) / ENTRY_SIZE, name)).count == 0)
-            clear_slot(slot);
-    }
-}
-
 __attribute__((constructor)) static void answer_probes_truly(void)
 {
     const struct link_map *own = own_link();
@@ -137,5 +102,6 @@ __attribute__((constructor)) static void answer_probes_truly(void)
     find_libraries(own, &libraries);
     set_visibility(own, &libraries, true);
     for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
-        unbind_weak_references(link, own);
+        weak_unbind(link, own);
+    has_started = true;
 }

@@ -5,7 +5,7 @@
 #include "runtime/record/store.h"
 #include "runtime/trace/registry.h"
 
-#define FIRST_BLOCK_SIZE ((size_t)256)
+#define FIRST_BLOCK_SIZE ((size_t)512)
 #define SMALLEST_RING_BLOCK ((size_t)16 << 10)
 #define LARGEST_BLOCK ((size_t)64 << 10)
 #define FEWEST_RING_BLOCKS 64
@@ -13,6 +13,8 @@
 #define SHARE_OF_ROOM 2 /* the rest of a small disk is for samples and totals */
 #define EVENTS_BETWEEN_TRIES 4096
 #define SPAN_MAX_SIZE (2 * 5 + VARINT_MAX_SIZE)
+/* Kept free behind the last event: the tallies, the end of a poll, and a nap. */
+#define OWED_MAX_SIZE ((size_t)(MOST_POLLED_SITES + 2) * SPAN_MAX_SIZE)
 
 static size_t smaller(size_t a, size_t b)
 {
@@ -109,14 +111,10 @@ static uint8_t *put_owed(struct event_log *log, uint8_t *out, uint64_t head, uin
     return out;
 }
 
-/* Without room for it, the next sync ends the span. */
 static void pay_leave(struct event_log *log)
 {
     uint8_t *out = log->at;
-    log->limit =
-        out + (MOST_POLLED_SITES + 1) * EVENT_MAX_SIZE < log->limit_when_paid ? log->limit_when_paid : NULL;
-    if (!log->limit)
-        return;
+    log->limit = log->limit_when_paid;
     for (unsigned i = 0; i < MOST_POLLED_SITES && log->polls[i].site; i++)
         out = put_tally(out, log->polls[i]);
     out = put_owed(log, out, EVENT_LEAVE, log->owed_ticks);
@@ -136,14 +134,14 @@ uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)
         return log->at;
     if (log->drop_countdown > 0 && --log->drop_countdown > 0)
         return NULL;
-    size_t needed = 2 * EVENT_MAX_SIZE + (size_t)stack->depth * SPAN_MAX_SIZE;
+    size_t needed = 2 * EVENT_MAX_SIZE + OWED_MAX_SIZE + (size_t)stack->depth * SPAN_MAX_SIZE;
     if (!log->block || log->at + needed > (uint8_t *)link_of(log->block))
         change_block(log, stack, needed);
     if (!log->block) {
         log->drop_countdown = EVENTS_BETWEEN_TRIES;
         return NULL;
     }
-    log->limit = (uint8_t *)link_of(log->block) - EVENT_MAX_SIZE;
+    log->limit = (uint8_t *)link_of(log->block) - EVENT_MAX_SIZE - OWED_MAX_SIZE;
     log->ticks = stack->last_switch;
     log->object = 0;
     log->epoch = ++registry->event_epochs;
@@ -155,10 +153,16 @@ uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack)
     return out;
 }
 
-void event_log_close(struct event_log *log)
+void event_log_break_off(struct event_log *log)
 {
     if (log->limit == OWES_LEAVE)
         pay_leave(log);
+    log->limit = NULL;
+}
+
+void event_log_close(struct event_log *log)
+{
+    event_log_break_off(log);
     lock_acquire(&registry->lock);
     let_go(log);
     lock_release(&registry->lock);

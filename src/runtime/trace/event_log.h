@@ -42,6 +42,8 @@ struct event_log {
 uint8_t *event_log_resume(struct event_log *log, struct span_stack *stack);
 /* Writes the tallies of a run of polls that ends with the open span. */
 void event_log_tell_polls(struct event_log *log, struct span_stack *stack, struct moment now);
+/* In a pause. Writes what is owed, and has the next event start with a sync. */
+void event_log_break_off(struct event_log *log);
 /* At the end of the thread, with every signal blocked. */
 void event_log_close(struct event_log *log);
 
@@ -66,7 +68,7 @@ ALWAYS_INLINE uint8_t *event_put(uint8_t *out, uint64_t value)
 ALWAYS_INLINE uint8_t *event_room(struct event_log *log, struct span_stack *stack, struct moment now)
 {
     if (__builtin_expect(!now.counts, 0)) {
-        log->limit = NULL;
+        event_log_break_off(log);
         return NULL;
     }
     if (__builtin_expect((uintptr_t)log->at < (uintptr_t)log->limit, 1))
@@ -106,7 +108,9 @@ static inline void event_owe_leave(struct event_log *log, struct moment now)
     log->limit_when_paid = log->limit;
     log->owed_ticks = now.ticks;
     log->nap.site = 0;
-    log->limit = log->limit && now.counts ? OWES_LEAVE : NULL;
+    log->limit = log->limit ? OWES_LEAVE : NULL;
+    if (!now.counts)
+        event_log_break_off(log);
 }
 
 /* False if it has been written. */

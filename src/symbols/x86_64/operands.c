@@ -12,7 +12,8 @@ enum {
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     TWO_BYTES = 0x0f,
-    JUMP_IF = 0x80
+    JUMP_IF = 0x80,
+    INDIRECT = 0xff
 };
 
 enum { PREFIX_64 = 0x48, HIGH_REGISTER = 0x04, HIGH_DESTINATION = 0x01 };
@@ -82,6 +83,15 @@ bool operand_next_jump(struct cursor *code, uint64_t *address, struct operand *o
         ++*address;
         return true;
     }
+    return false;
+}
+
+bool has_indirect_jump(struct cursor code)
+{
+    /* A byte of all ones after another is rather the end of a negative number. */
+    for (const uint8_t *at = code.at; code.end - at >= 2; at++)
+        if (at[0] == INDIRECT && (at[1] >> 3 & 7) == 4 && (at == code.at || at[-1] != INDIRECT))
+            return true;
     return false;
 }
 
