@@ -25,7 +25,18 @@ class Figure(NamedTuple):
 def compile_c(name: str, *flags: str, compiler: str = "cc") -> Path:
     output = WORK / f"{name}-{compiler}"
     subprocess.run(
-        [compiler, "-O2", "-g", "-D_GNU_SOURCE", HERE / f"{name}.c", "-o", output, *flags], check=True
+        [
+            compiler,
+            "-O2",
+            "-g",
+            "-D_GNU_SOURCE",
+            f"-I{HERE.parent}/src",
+            HERE / f"{name}.c",
+            "-o",
+            output,
+            *flags,
+        ],
+        check=True,
     )
     return output
 

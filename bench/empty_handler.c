@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../src/format/settings.h"
+#include "format/settings.h"
 
 #define PERIOD_NS 2000000
 
