@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "run a command, record where its time goes, and print a summary"},
     {"report", command_report, "print a view of an experiment"},
+    {"diff", command_diff, "compare runs, and fail if the new ones are slower"},
     {"finalize", command_finalize, "compress an experiment and store its symbols, if run did not"},
 };
 

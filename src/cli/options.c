@@ -66,6 +66,12 @@ static const char *store_value(const struct option_spec *option, const char *tex
         *(int64_t *)option->value = llround(seconds * NS_PER_S);
         return NULL;
     }
+    case OPTION_PERCENT: {
+        double percent = *(double *)option->value = strtod(text, &end);
+        return end > text && !end[*end == '%'] && isfinite(percent) && percent >= 0
+                   ? NULL
+                   : "a percentage, such as 10";
+    }
     case OPTION_BYTES:
         return parse_bytes(text, option->value) ? NULL : "a size, such as 500M or 2G";
     case OPTION_LIST:

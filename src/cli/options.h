@@ -13,6 +13,7 @@ enum option_type {
     OPTION_LIST,    /* const char *, of numbers and ranges */
     OPTION_COUNT,   /* int64_t */
     OPTION_SECONDS, /* int64_t, in nanoseconds */
+    OPTION_PERCENT, /* double */
     OPTION_BYTES,   /* int64_t */
 };
 

@@ -8,6 +8,12 @@
 #include "model/worlds.h"
 #include "util/text.h"
 
+const char *mpi_wait_kind_name(enum mpi_wait_kind kind)
+{
+    static const char *const names[MPI_WAIT_KIND_COUNT] = {"late_sender", "late_receiver", "collective"};
+    return names[kind];
+}
+
 const char *wait_kind_name(enum wait_kind kind)
 {
     static const char *const names[WAIT_KIND_COUNT] = {

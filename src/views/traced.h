@@ -2,11 +2,12 @@
 #ifndef LOCKSTEP_VIEWS_TRACED_H
 #define LOCKSTEP_VIEWS_TRACED_H
 
-#include "analysis/user_code.h"
+#include "analysis/mpi_waits.h"
 #include "views/view.h"
 
 /* As in the `kind` column. */
 const char *wait_kind_name(enum wait_kind kind);
+const char *mpi_wait_kind_name(enum mpi_wait_kind kind);
 
 /* These add the view's warnings: for one made from totals, and for one that needs all threads' events.
    `needs_events` completes "... need the events". */

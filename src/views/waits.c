@@ -200,9 +200,8 @@ static char *short_name(enum call call)
 
 static const char *kind_name(const struct wait_row *row)
 {
-    static const char *const names[MPI_WAIT_KIND_COUNT] = {"late_sender", "late_receiver", "collective"};
     enum wait_kind kind = call_kind(row->site->call);
-    return kind == WAIT_MPI ? names[row->mpi_kind] : wait_kind_name(kind);
+    return kind == WAIT_MPI ? mpi_wait_kind_name(row->mpi_kind) : wait_kind_name(kind);
 }
 
 static char *describe_awaited(const struct waits *waits, const struct wait_row *row)
