@@ -2,7 +2,6 @@
 
 #include "analysis/mpi_waits.h"
 #include "analysis/tally.h"
-#include "util/text.h"
 #include "views/traced.h"
 
 #define DEFAULT_ROWS 10
@@ -117,11 +116,7 @@ static void print_text(struct diff *diff, enum diff_part chosen, size_t limit, F
         struct table table = chosen == DIFF_ALL || chosen == part ? tabulate(diff, part) : (struct table){0};
         if (table.rows.count > 0) {
             terminal_print_line(&terminal, STYLE_PLAIN, "");
-            size_t hidden = render_text(&terminal, &table, limit);
-            AUTO_FREE char *more =
-                format_text("%zu more %s; --limit 0 shows all.", hidden, plural(hidden, "row", "rows"));
-            if (hidden > 0)
-                terminal_print(&terminal, STYLE_DIM, more);
+            print_hidden_rows(&terminal, render_text(&terminal, &table, limit));
         }
         table_free(&table);
     }

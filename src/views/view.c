@@ -10,14 +10,22 @@ const struct view *const all_views[] = {
     &tasks_view,         &concurrency_view, &regions_view,     &marks_view,   &mpi_view,    &messages_view,
     &message_sizes_view, &spread_view,      &stuck_view,       NULL};
 
+void print_hidden_rows(const struct terminal *terminal, size_t hidden)
+{
+    AUTO_FREE char *more =
+        format_text("%zu more %s; --limit 0 shows all.", hidden, plural(hidden, "row", "rows"));
+    if (hidden > 0)
+        terminal_print(terminal, STYLE_DIM, more);
+}
+
 static void print_text(const struct view *view, const struct view_request *request, const struct table *table,
                        const struct terminal *terminal)
 {
     size_t hidden = render_text(terminal, table, request->limit) + table->rows_left_out;
-    AUTO_FREE char *more =
-        format_text("%zu more %s; --limit 0 shows all.", hidden, plural(hidden, "row", "rows"));
-    if (hidden > 0 || table->rows.count == 0)
-        terminal_print(terminal, STYLE_DIM, hidden ? more : "No rows.");
+    if (hidden > 0 || table->rows.count > 0)
+        print_hidden_rows(terminal, hidden);
+    else
+        terminal_print(terminal, STYLE_DIM, "No rows.");
     if (view->append)
         view->append(request, terminal);
     ARRAY_EACH (warning, table->warnings)

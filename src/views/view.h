@@ -48,6 +48,9 @@ struct output_options {
 bool view_print(const struct view *view, const struct profile *profile, const struct symbol_options *symbols,
                 const struct output_options *options, FILE *stream, struct error *error);
 
+/* Says how many there are, if any. */
+void print_hidden_rows(const struct terminal *terminal, size_t hidden);
+
 static inline const struct function *function_of(const struct profile *profile, const struct frame *frame)
 {
     return &profile->functions.items[frame->function];
