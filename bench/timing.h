@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define WARM_UP_NS 50000000 /* Lockstep's clocks change over in a run's first 25 ms. */
-#define WINDOW_NS 4000000   /* holds some samples, and the start of a block of events */
+#define WARM_UP_NS 50000000
+#define WINDOW_NS 4000000 /* holds some samples, and the start of a block of events */
 #define WINDOWS 75
 
 static inline long now_ns(void)

@@ -106,7 +106,6 @@ void recording_export(void *context)
         .rate_hz = (uint64_t)manifest->rate_hz,
         .use_perf = run->clock != SAMPLE_CLOCK_TIMER,
         .signal_kernel_ticks = kernel_defers_timer_signals(),
-        .perf_from_ns = run->warms_perf_up ? (uint64_t)(manifest->start_realtime_ns + PERF_WARM_UP_NS) : 0,
         .window_open_ns = manifest->start_after_ns ? open_ns : 0,
         .window_close_ns = manifest->duration_ns ? open_ns + (uint64_t)manifest->duration_ns : UINT64_MAX,
         .event_bytes = run->no_trace ? 0 : (uint64_t)run->event_bytes,

@@ -39,7 +39,6 @@ struct run {
     struct origin origin;
     char *experiment;
     bool output_existed;
-    bool warms_perf_up;
     char *counter_orders; /* NULL without counters */
     char *record_directory;
     char *shared_directory; /* NULL without a spool */

@@ -87,10 +87,7 @@ static bool choose_clock(struct run *run, struct error *error)
 {
     if (run->no_samples)
         run->clock = SAMPLE_CLOCK_TIMER;
-    /* A user who asks for perf or for a high rate wants it from the first instant. */
-    run->warms_perf_up = !run->counter_orders && run->clock == SAMPLE_CLOCK_AUTO &&
-                         run->manifest.rate_hz <= DEFAULT_RATE_HZ && perf_seems_allowed();
-    int denial = run->clock == SAMPLE_CLOCK_TIMER || run->warms_perf_up ? 0 : perf_denial();
+    int denial = run->clock == SAMPLE_CLOCK_TIMER ? 0 : perf_denial();
     if (denial && run->clock == SAMPLE_CLOCK_PERF)
         return FAIL(
             error,
@@ -101,12 +98,6 @@ static bool choose_clock(struct run *run, struct error *error)
         run->clock = SAMPLE_CLOCK_TIMER;
     }
     return true;
-}
-
-static void warm_perf_up(void *unused)
-{
-    (void)unused;
-    perf_denial();
 }
 
 static int fail_to_execute(const char *command, int cause, bool exists)
@@ -128,7 +119,6 @@ static bool start_and_watch(struct run *run, struct outcome *outcome, struct err
     struct supervision supervision = {
         .command = run->command,
         .prepare = {recording_export, run},
-        .warm_up = {run->warms_perf_up ? warm_perf_up : NULL, NULL},
         .periodic = {run->manifest.spool ? recording_copy_spool : NULL, run},
         .timeout_ns = run->timeout_ns,
         .toggle_signal = (int)run->manifest.toggle_signal,

@@ -150,7 +150,7 @@ enum {
     THREAD_NO_CLOCK = 1 << 4,
     THREAD_ACCOUNT_OPEN = 1 << 5,
     THREAD_ACCOUNT_LATE = 1 << 6, /* the thread ran before the recording window opened */
-    THREAD_AWAITED_PERF = 1 << 7, /* its first ticks stood in for perf samples, and are stored as such */
+    THREAD_AWAITED_PERF = 1 << 7, /* only read: its first ticks are stored as perf samples */
     THREAD_UNSAMPLED = 1 << 8,    /* by request; its timer only keeps its records up to date */
 };
 

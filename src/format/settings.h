@@ -11,7 +11,6 @@
 /* Has a runtime of the same name that also stands in front of the allocator. */
 #define HEAP_RUNTIME_FOLDER "heap"
 #define MAX_RATE_HZ 10000
-#define PERF_WARM_UP_NS (25 * NS_PER_MS)
 /* Without this option, AddressSanitizer ends a program that has any library preloaded. */
 #define ASAN_ACCEPTS_PRELOAD "verify_asan_link_order=0"
 
@@ -36,8 +35,7 @@ struct settings {
     uint64_t rate_hz;
     uint64_t use_perf;
     uint64_t signal_kernel_ticks; /* 0 where that would interrupt system calls */
-    uint64_t perf_from_ns;        /* CLOCK_MONOTONIC, like the rest; until then the timer stands in */
-    uint64_t window_open_ns;
+    uint64_t window_open_ns;      /* CLOCK_MONOTONIC, like the next */
     uint64_t window_close_ns;
     uint64_t event_bytes; /* the most for each process; 0 keeps no events */
     uint64_t takes_no_samples;

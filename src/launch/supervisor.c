@@ -198,11 +198,8 @@ static void watch_program(const struct supervision *supervision, struct outcome 
                           .deadline_ns = supervision->timeout_ns ? now_ns() + supervision->timeout_ns : NEVER,
                           .worker_time_ns = now_ns() + SHORTEST_PAUSE_NS / 2};
     witness_start(&watch.witness, supervision->command);
-    pid_t warmer = supervision->warm_up.run ? start_task(supervision->warm_up) : 0;
     while (!program_has_ended(&watch)) {
         siginfo_t info;
-        if (warmer > 0 && waitpid(warmer, NULL, WNOHANG) != 0)
-            warmer = 0;
         enforce_timeout(&watch);
         int64_t wake_ns = tend_worker(&watch);
         int number = wait_for_signal(wake_ns < watch.deadline_ns ? wake_ns : watch.deadline_ns, &info);
@@ -210,7 +207,6 @@ static void watch_program(const struct supervision *supervision, struct outcome 
             pass_on(&watch, &info);
     }
     witness_stop(&watch.witness);
-    kill_and_reap(warmer);
     kill_and_reap(watch.worker);
     note_pending_interruption(outcome);
     clear_up_family(&watch);

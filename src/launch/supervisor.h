@@ -16,7 +16,6 @@ struct task {
 struct supervision {
     char **command;
     struct task prepare;  /* runs in the child, before exec */
-    struct task warm_up;  /* if set, runs in a child of its own while the program starts */
     struct task periodic; /* if set, runs every few seconds in a child of its own */
     int64_t timeout_ns;   /* 0 for none */
     int toggle_signal;    /* 0 for none */

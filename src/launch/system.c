@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -14,25 +13,14 @@
 #include "util/files.h"
 #include "util/text.h"
 
-static int try_event(int group)
+int perf_denial(void)
 {
     struct perf_event_attr attributes = task_clock_event(NS_PER_MS);
-    long event = syscall(SYS_perf_event_open, &attributes, 0, -1, group, PERF_FLAG_FD_CLOEXEC);
+    long event = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (event < 0)
         return errno;
     close((int)event);
     return 0;
-}
-
-int perf_denial(void)
-{
-    return try_event(-1);
-}
-
-/* The kernel checks the permission before it looks up the group. */
-bool perf_seems_allowed(void)
-{
-    return try_event(INT_MAX) == EBADF;
 }
 
 bool kernel_defers_timer_signals(void)

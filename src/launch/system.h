@@ -5,10 +5,9 @@
 #include <stdbool.h>
 
 /* 0, or the errno with which the kernel denies this user the sampling event. A machine's first event in a
-   second takes up to PERF_WARM_UP_NS, while the kernel turns on its hooks in the scheduler. */
+   second takes up to 20 ms, while the kernel turns on its hooks in the scheduler. The program is spared that
+   wait afterwards. */
 int perf_denial(void);
-/* Opens no event, and so is quick. */
-bool perf_seems_allowed(void);
 
 /* Whether a CPU timer's signal waits for the return to user mode. Before Linux 5.9 the tick itself raises it,
    which ends a sleep that is about to begin with EINTR. */

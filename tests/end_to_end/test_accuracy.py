@@ -18,6 +18,14 @@ def test_callers_get_their_time_and_not_their_share_of_calls(build, perf, cycle_
         assert calls[caller, "leaf"] / total == pytest.approx(share, abs=five_standard_errors)
 
 
+def test_a_thread_that_no_tick_meets_is_sampled_from_its_start(build, perf):
+    experiment = record(build("between_ticks.c"))
+    summary = experiment.summary()
+    assert summary["clock"] == "perf"
+    assert experiment.times()["work_until"] == pytest.approx(summary["sampled_cpu_s"], abs=0.03)
+    assert summary["sampled_cpu_s"] == pytest.approx(summary["cpu_s"], abs=0.03)
+
+
 def test_kernel_time_and_a_large_frame(build, clock):
     experiment = record("--clock", clock, build("kernel_time.c"))
     times = experiment.times()

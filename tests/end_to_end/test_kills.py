@@ -17,7 +17,7 @@ from soak_harness import await_briefly, chance, is_alive, killed_at_end, rounds
 NOTES = struct.Struct("5q")
 DIGITS = 16
 MOST_UNSAMPLED_STEPS = 10  # of a millisecond each
-STEPS_UNDER_THE_TIMER = 60  # it covers the start of a run, and on a busy machine its ticks can miss a thread
+EARLY_STEPS = 60
 VICTIMS = ["the program", "the whole job", "the program, then run as it finalizes"]
 
 
@@ -32,7 +32,7 @@ def run_and_kill(program, victim, dice):
         if victim != "the whole job":
             await_briefly(lambda: read_notes()[0])
         if dice.random() < 0.5:
-            await_briefly(lambda: min(read_notes()[1]) >= STEPS_UNDER_THE_TIMER)
+            await_briefly(lambda: min(read_notes()[1]) >= EARLY_STEPS)
         time.sleep(dice.uniform(0, dice.choice([0.01, 0.1])))
         if victim != "the whole job":
             os.kill(read_notes()[0], signal.SIGKILL)
@@ -70,12 +70,8 @@ def compare_with_notes(experiment):
     assert not summary["complete"]
     assert summary["lost_records"] == 0 or (pid == 0 and "killed as it started" in experiment.warnings())
     behind = [noted - sampled for noted, sampled in zip(steps, last_sampled_steps())]
-    for noted, count in zip(steps, behind):
-        assert count >= -1 and (count < MOST_UNSAMPLED_STEPS or noted < STEPS_UNDER_THE_TIMER), (
-            steps,
-            behind,
-        )
-    return max((max(0, count), noted < STEPS_UNDER_THE_TIMER) for noted, count in zip(steps, behind))
+    assert all(-1 <= count < MOST_UNSAMPLED_STEPS for count in behind), (steps, behind)
+    return max((max(0, count), noted < EARLY_STEPS) for noted, count in zip(steps, behind))
 
 
 @pytest.mark.parametrize("size", [0, 8192])

@@ -42,7 +42,4 @@ void settings_localize(struct settings *settings)
     int64_t by_ns = (int64_t)(now_ns - clock_read_ns(CLOCK_REALTIME));
     settings->window_open_ns = shift(settings->window_open_ns, by_ns);
     settings->window_close_ns = shift(settings->window_close_ns, by_ns);
-    settings->perf_from_ns = shift(settings->perf_from_ns, by_ns);
-    if (settings->perf_from_ns > now_ns + PERF_WARM_UP_NS) /* this host's date is behind */
-        settings->perf_from_ns = 0;
 }

@@ -62,7 +62,6 @@ static void arm_timer(struct sampler *sampler)
     sampler->account.record->flags |= settings.takes_no_samples ? THREAD_UNSAMPLED
                                       : sampler->perf.running   ? THREAD_USED_PERF
                                       : !sampler->timer_running ? THREAD_NO_CLOCK
-                                      : sampler->awaits_perf    ? THREAD_AWAITED_PERF
                                                                 : THREAD_USED_TIMER;
 }
 
@@ -85,8 +84,7 @@ void sampler_attach(struct sampler *sampler, pid_t tid)
     sampler->account.record->tid = (uint32_t)tid;
     sampler->random = hash_mix(clock_now_ns(), (uint64_t)tid);
     uint64_t first_ns = larger(SHORTEST_PERIOD_NS, draw_below(sampler, period_ns));
-    sampler->awaits_perf = clock_now_ns() < settings.perf_from_ns;
-    if (!settings.use_perf || sampler->awaits_perf || !has_more_to_record() ||
+    if (!settings.use_perf || !has_more_to_record() ||
         !perf_clock_open(&sampler->perf, tid, first_ns, period_ns))
         return;
     sampler->perf_period_ns = period_ns;
@@ -223,9 +221,9 @@ static uint64_t at_least_zero(int64_t ns)
     return ns > 0 ? (uint64_t)ns : 0;
 }
 
-static struct weight weigh_tick_alone(const struct sampler *sampler, struct tick_span span, bool first)
+static struct weight weigh_tick_alone(struct tick_span span, bool first)
 {
-    struct weight weight = {sampler->awaits_perf ? SOURCE_PERF : SOURCE_TIMER};
+    struct weight weight = {SOURCE_TIMER};
     int64_t placed_kernel_ns = settings.signal_kernel_ticks ? span.kernel_ns : 0;
     weight.here_ns =
         larger(at_least_zero(span.user_ns + placed_kernel_ns + span.missed_ns), first ? period_ns : 0);
@@ -256,7 +254,7 @@ static struct weight weigh_tick(struct sampler *sampler)
     /* If the signal was held back, the time was spent somewhere else than here. */
     if (at_least_zero(span.user_ns) <= timer_interval_ns(sampler) + 2 * clock_tick_ns())
         weight = sampler->perf.running ? weigh_tick_beside_perf(sampler, span)
-                                       : weigh_tick_alone(sampler, span, sampler->first_tick);
+                                       : weigh_tick_alone(span, sampler->first_tick);
     sampler->first_tick = false;
     sampler->perf_since_tick_ns = 0;
     if (sampler->perf.running &&
@@ -303,10 +301,6 @@ static void on_clock_signal(struct sampler *sampler, const siginfo_t *info, cons
         return;
     struct weight weight = is_tick ? weigh_tick(sampler) : weigh_perf_signal(sampler);
     uint64_t now = clock_now_ns();
-    if (is_tick && sampler->awaits_perf && now >= settings.perf_from_ns) {
-        sampler_attach(sampler, (pid_t)account->record->tid);
-        start_clocks(sampler);
-    }
     if (now < settings.window_open_ns)
         return;
     if (now >= settings.window_close_ns) {

@@ -15,7 +15,6 @@ struct sampler {
     uint64_t perf_period_ns;
     unsigned samples_until_redraw;
     bool in_first_period;
-    bool awaits_perf;
     bool timer_running;
     bool first_tick;
     int timer;
