@@ -112,8 +112,12 @@ add_executable(lockstep ${commands})
 target_link_libraries(lockstep PRIVATE lockstep-core)
 set_property(SOURCE compat/mpe_compilers.c PROPERTY COMPILE_DEFINITIONS
                                                     RUNTIME_DIRECTORY="${RUNTIME_DIRECTORY}")
-set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-                                          INSTALL_RPATH_USE_LINK_PATH ON)
+# CMake would otherwise pad the RPATH with empty entries, which search the working directory.
+set_target_properties(
+  lockstep
+  PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+             INSTALL_RPATH_USE_LINK_PATH ON
+             BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(lockstep lockstep-runtime lockstep-heap-runtime)
 
 # The older tools' names, in a folder that a user may put on PATH.

@@ -7,11 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "symbols/debug_files.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/text.h"
-
-#define DEFAULT_DEBUG_PATH ":.debug:/usr/lib/debug"
 
 /* The vDSO has no file, but this process has the same one if it runs on the same kernel. */
 static int open_own_vdso(struct stat *status, struct error *error)
@@ -144,8 +143,10 @@ struct binary *binary_open(const struct module_record *record, const char *path,
     binary->is_vdso = record->flags & MODULE_VDSO;
     binary->debug_path = options->search_path ? format_text(DEFAULT_DEBUG_PATH ":%s", options->search_path)
                                               : copy_text(DEFAULT_DEBUG_PATH);
+    bool looks_further = options->search_path || options->use_network;
     binary->callbacks = (Dwfl_Callbacks){.find_elf = dwfl_build_id_find_elf,
-                                         .find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .find_debuginfo = looks_further ? dwfl_standard_find_debuginfo
+                                                                         : find_local_debug_file,
                                          .debuginfo_path = &binary->debug_path};
     binary->session = checked(dwfl_begin(&binary->callbacks));
     if (open_in_search_path(binary, record, options->search_path) ||

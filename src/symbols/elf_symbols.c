@@ -102,17 +102,32 @@ static const char *symbol_of_relocation(const struct elf_symbols *symbols, const
     return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
+/* Linkers list the PLT's relocations in the order of their slots, as a rule. */
+static bool guess_relocation(Elf_Data *table, uint64_t slot, GElf_Rela *relocation)
+{
+    return gelf_getrela(table, 0, relocation) && slot - relocation->r_offset < table->d_size &&
+           gelf_getrela(table, (int)((slot - relocation->r_offset) / sizeof slot), relocation) &&
+           relocation->r_offset == slot;
+}
+
+static bool search_relocation(Elf_Data *table, uint64_t slot, GElf_Rela *relocation)
+{
+    for (int i = 0; gelf_getrela(table, i, relocation); i++)
+        if (relocation->r_offset == slot)
+            return true;
+    return false;
+}
+
 static const char *symbol_in_slot(const struct elf_symbols *symbols, uint64_t slot)
 {
+    bool (*const finders[])(Elf_Data *, uint64_t, GElf_Rela *) = {guess_relocation, search_relocation};
     GElf_Shdr header;
     GElf_Rela relocation;
-    for (Elf_Scn *section = NULL; slot && (section = elf_nextscn(symbols->binary->elf, section));) {
-        Elf_Data *data =
-            gelf_getshdr(section, &header) && header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
-        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
-            if (relocation.r_offset == slot)
+    for (size_t i = 0; slot && i < COUNT_OF(finders); i++)
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->binary->elf, section));)
+            if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+                finders[i](elf_getdata(section, NULL), slot, &relocation))
                 return symbol_of_relocation(symbols, &header, &relocation);
-    }
     return NULL;
 }
 

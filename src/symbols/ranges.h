@@ -13,6 +13,7 @@ struct range {
 
 typedef ARRAY(struct range) range_array;
 
+/* Of those with the same start, the one that was added first is visited first. */
 void ranges_sort(range_array *ranges);
 
 /* Visits the ranges that hold `address`, latest start first. Pass NULL for the first, then the last
