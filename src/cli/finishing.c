@@ -1,10 +1,12 @@
 #include "cli/finishing.h"
 
+#include "experiment/compression.h"
 #include "experiment/directory.h"
 #include "experiment/roster.h"
 #include "experiment/spool.h"
 #include "model/load.h"
 #include "model/naming.h"
+#include "sharing/threads.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -31,14 +33,32 @@ static void print_summary(const struct profile *profile, const struct symbol_opt
         print_heap_totals(profile, &terminal);
 }
 
-static bool name_and_summarize(const struct finishing *finishing, struct error *error)
+struct last_look {
+    const struct finishing *finishing;
+    const struct profile *profile;
+    struct compression *compression; /* or NULL */
+};
+
+/* The summary reads the files, so until it is printed they are compressed in memory only. */
+static void summarize_and_draft(struct analyst *analyst, void *context)
+{
+    const struct last_look *look = context;
+    if (analyst->index == 0 && look->finishing->print_summary)
+        print_summary(look->profile, &look->finishing->symbols);
+    if (look->compression)
+        compression_draft(look->compression);
+}
+
+static bool name_and_summarize(const struct finishing *finishing, struct compression *compression,
+                               struct error *error)
 {
     struct profile profile;
     bool succeeded = profile_load(&profile, &finishing->experiment, 1, &FILTER_ALL, error);
     if (succeeded) {
         succeeded = profile_add_names(&profile, &finishing->symbols, finishing->finalize, error);
-        if (finishing->print_summary)
-            print_summary(&profile, &finishing->symbols);
+        bool drafts = succeeded && finishing->finalize && !profile.totals.running && count_own_cores() > 1;
+        share_among_threads(drafts ? 2 : 1, summarize_and_draft,
+                            &(struct last_look){finishing, &profile, drafts ? compression : NULL});
         if (finishing->print_warnings)
             complain_of(&profile.warnings);
     }
@@ -71,11 +91,14 @@ bool finish_experiment(const struct finishing *finishing, struct error *error)
     struct error later_error;
     bool succeeded = collect_spools(experiment, &manifest, error);
     roster_read(experiment, &manifest);
+    struct compression compression;
+    compression_begin(&compression, experiment, &manifest);
     if (finishing->finalize || finishing->print_summary)
-        succeeded &= name_and_summarize(finishing, succeeded ? error : &later_error);
+        succeeded &= name_and_summarize(finishing, &compression, succeeded ? error : &later_error);
     size_t in_use = 0;
     if (succeeded && finishing->finalize)
-        succeeded = experiment_compress(experiment, &manifest, &in_use, error);
+        succeeded = compression_commit(&compression, &in_use, error);
+    compression_free(&compression);
     if (succeeded && in_use > 0 && finishing->print_warnings)
         complain("%s: %zu %s may still be writing; finalize again when the run is over", experiment, in_use,
                  plural(in_use, "process", "processes"));

@@ -10,7 +10,6 @@
 #include "format/mpe.h"
 #include "util/clock.h"
 #include "util/files.h"
-#include "util/progress.h"
 #include "util/text.h"
 
 #define LONGEST_PROGRAM_NAME 200
@@ -266,30 +265,4 @@ char *experiment_find_newest(struct error *error)
         error_set(error,
                   "no experiment in this directory; name one, or make one with `lockstep run COMMAND`");
     return found;
-}
-
-bool experiment_compress(const char *path, const struct manifest *manifest, size_t *in_use,
-                         struct error *error)
-{
-    text_array paths = {0};
-    bool succeeded = true;
-    *in_use = 0;
-    experiment_list_process_files(path, manifest->spool, &paths);
-    for (size_t i = 0; i < paths.count; i++) {
-        struct process_file file;
-        progress_show("compressing", i, paths.count);
-        if (process_file_open(&file, paths.items[i], error) != FILE_OPENED) {
-            succeeded = false;
-            continue;
-        }
-        if (file.writer == WRITER_RUNNING ||
-            (file.writer == WRITER_UNKNOWN &&
-             !manifest_find_rank(manifest, file.process.host, file.process.pid)))
-            ++*in_use;
-        else if (!file.finalized)
-            succeeded &= process_file_compress(&file, paths.items[i], error);
-        process_file_close(&file);
-    }
-    text_array_free(&paths);
-    return succeeded;
 }

@@ -32,8 +32,4 @@ char *experiment_find_newest(struct error *error);
 /* A file that is still in the spool is newer than its copy, and stands for it. */
 void experiment_list_process_files(const char *path, const char *spool, text_array *paths);
 
-/* Compresses each process file that no process can still be writing, and counts the others. */
-bool experiment_compress(const char *path, const struct manifest *manifest, size_t *in_use,
-                         struct error *error);
-
 #endif

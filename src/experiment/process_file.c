@@ -258,31 +258,23 @@ static void write_block(FILE *out, struct block_header header, const byte_array 
     fwrite(padding, 1, header.capacity - size, out);
 }
 
-bool process_file_compress(struct process_file *file, const char *path, struct error *error)
+bool process_file_pack(struct process_file *file, FILE *out)
 {
-    struct replacement replacement;
-    if (file->truncated || file->damaged_places > 0 || file->blocks.count == 0)
-        return true;
-    if (!replacement_begin(&replacement, path, error))
-        return false;
     struct file_header header = {FILE_MAGIC, FORMAT_VERSION, ~(uint32_t)FORMAT_VERSION, 0, FILE_FINALIZED, 0};
-    fwrite(&header, sizeof header, 1, replacement.stream);
+    fwrite(&header, sizeof header, 1, out);
     ZSTD_CCtx *context = checked(ZSTD_createCCtx());
     byte_array payload = {0};
     ARRAY_EACH (block, file->blocks) {
         progress_show("compressing", block->offset, file->size);
         if (process_file_read(file, block, &payload))
-            write_block(replacement.stream, block->header, &payload, context);
+            write_block(out, block->header, &payload, context);
     }
     free(payload.items);
     ZSTD_freeCCtx(context);
-    if (file->damaged_places > 0) {
-        replacement_discard(&replacement);
-        return true;
-    }
-    header.length = (uint64_t)ftell(replacement.stream);
-    fseek(replacement.stream, 0, SEEK_SET);
-    fwrite(&header, sizeof header, 1, replacement.stream);
-    fseek(replacement.stream, 0, SEEK_END);
-    return replacement_commit(&replacement, error);
+    long length = ftell(out);
+    header.length = (uint64_t)length;
+    fseek(out, 0, SEEK_SET);
+    fwrite(&header, sizeof header, 1, out);
+    fseek(out, length, SEEK_SET);
+    return file->damaged_places == 0;
 }

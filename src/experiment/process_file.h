@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_EXPERIMENT_PROCESS_FILE_H
 #define LOCKSTEP_EXPERIMENT_PROCESS_FILE_H
 
+#include <stdio.h>
+
 #include "format/records.h"
 #include "util/error.h"
 #include "util/memory.h"
@@ -44,7 +46,7 @@ bool process_file_read_again(const char *path, const struct block *block, byte_a
 bool process_file_read_record(struct process_file *file, const struct block *block, void *record, size_t size,
                               char **text);
 
-/* Replaces the file with a compressed one that reads the same. A damaged file stays as it is. */
-bool process_file_compress(struct process_file *file, const char *path, struct error *error);
+/* Writes a compressed file that reads the same. False if this one turns out to be damaged. */
+bool process_file_pack(struct process_file *file, FILE *out);
 
 #endif

@@ -11,7 +11,4 @@
 bool profile_add_names(struct profile *profile, const struct symbol_options *options, bool store,
                        struct error *error);
 
-/* Where the experiment keeps this module's file of that kind. Allocated. */
-char *module_stored_path(const struct module *module, const char *suffix);
-
 #endif

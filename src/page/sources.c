@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/naming.h"
+#include "model/name_tables.h"
 #include "page/parts.h"
 #include "util/text.h"
 

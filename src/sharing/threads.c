@@ -3,6 +3,10 @@
 #include <pthread.h>
 #include <sched.h>
 
+/* What a first thread usually has. Under `ulimit -s unlimited` the others would get 2 MB, which is too little
+   for the demangler. */
+#define STACK_BYTES ((size_t)8 << 20)
+
 struct hall {
     pthread_mutex_t door; /* held until the number of analysts is known */
     pthread_barrier_t barrier;
@@ -64,10 +68,14 @@ void share_among_threads(unsigned count, work_function *work, void *context)
     AUTO_FREE struct seat *seats = allocate(count, sizeof *seats);
     for (unsigned i = 0; i == 0 || i < count; i++)
         seats[i].analyst = (struct analyst){i, 1, exchange, release, &hall};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_mutex_lock(&hall.door);
-    while (hall.count < count &&
-           pthread_create(&seats[hall.count].thread, NULL, work_in_hall, &seats[hall.count].analyst) == 0)
+    while (hall.count < count && pthread_create(&seats[hall.count].thread, &attributes, work_in_hall,
+                                                &seats[hall.count].analyst) == 0)
         hall.count++;
+    pthread_attr_destroy(&attributes);
     pthread_barrier_init(&hall.barrier, NULL, hall.count);
     pthread_mutex_unlock(&hall.door);
     work_in_hall(&seats->analyst);

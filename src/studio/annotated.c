@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "format/hash.h"
-#include "model/naming.h"
+#include "model/name_tables.h"
 #include "studio/columns.h"
 #include "symbols/sources.h"
 #include "util/text.h"

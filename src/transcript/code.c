@@ -6,7 +6,7 @@
 
 #include "experiment/directory.h"
 #include "format/frame.h"
-#include "model/naming.h"
+#include "model/name_tables.h"
 
 uint32_t code_module(struct code *code, const char *path, bool is_program)
 {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "analysis/own_code.h"
-#include "model/naming.h"
+#include "model/name_tables.h"
 #include "symbols/sources.h"
 #include "util/text.h"
 #include "views/annotation.h"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/tally.h"
+#include "experiment/compression.h"
 #include "experiment/directory.h"
 #include "format/units.h"
 #include "model/load.h"
@@ -170,8 +171,11 @@ TEST(compress)
     struct stat before = {0};
     struct stat after = {0};
     AUTO_FREE char *path = process_file_path();
-    assert_true(stat(path, &before) == 0 &&
-                experiment_compress(directory, &(struct manifest){0}, &in_use, &error));
+    struct manifest manifest = {0};
+    struct compression compression;
+    compression_begin(&compression, directory, &manifest);
+    assert_true(stat(path, &before) == 0 && compression_commit(&compression, &in_use, &error));
+    compression_free(&compression);
     assert_true(stat(path, &after) == 0 && after.st_size < before.st_size && in_use == 0);
 }
 
