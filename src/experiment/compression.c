@@ -6,7 +6,7 @@
 #include "util/progress.h"
 
 /* Before they are compressed. */
-#define MOST_DRAFTED_BYTES ((uint64_t)64 << 20)
+#define MOST_DRAFTED_BYTES ((size_t)64 << 20)
 
 struct draft {
     char *bytes;
@@ -43,6 +43,11 @@ static bool can_be_packed(const struct process_file *file)
     return !file->finalized && !file->truncated && file->damaged_places == 0 && file->blocks.count > 0;
 }
 
+static bool has_room_for(struct compression *compression, size_t size)
+{
+    return atomic_fetch_add(&compression->bytes_taken, size) + size <= MOST_DRAFTED_BYTES;
+}
+
 static void write_draft(struct process_file *file, struct draft *draft)
 {
     FILE *out = checked(open_memstream(&draft->bytes, &draft->size));
@@ -57,8 +62,7 @@ void compression_draft(struct compression *compression)
         struct stat status;
         struct process_file file;
         struct error ignored;
-        if (stat(path, &status) != 0 ||
-            (compression->bytes_taken += (uint64_t)status.st_size) > MOST_DRAFTED_BYTES ||
+        if (stat(path, &status) != 0 || !has_room_for(compression, (size_t)status.st_size) ||
             process_file_open(&file, path, &ignored) != FILE_OPENED)
             return;
         if (can_be_packed(&file) && !may_be_written(compression, &file))

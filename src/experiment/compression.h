@@ -10,8 +10,7 @@ struct compression {
     const struct manifest *manifest;
     text_array paths;
     struct draft *drafts; /* for each path */
-    atomic_size_t files_taken;
-    _Atomic uint64_t bytes_taken;
+    atomic_size_t files_taken, bytes_taken;
 };
 
 void compression_begin(struct compression *compression, const char *experiment,

@@ -17,7 +17,7 @@
 #define FASTEST_LEVEL 1 /* events are many, and a job waits while they are compressed */
 #define SMALLEST_TO_COMPRESS 64
 
-/* A finalized file never changes, and its many small blocks would each cost a system call. */
+/* For a file that no longer changes. Its many small blocks would each cost a system call. */
 struct read_ahead {
     uint64_t offset, size;
     uint8_t bytes[16 << 10];
@@ -92,7 +92,8 @@ static void index_file(struct process_file *file, struct file_header header)
     bool intact = memcmp(header.magic, FILE_MAGIC, sizeof header.magic) == 0 &&
                   header.version == FORMAT_VERSION && header.version_complement == ~header.version;
     file->finalized = intact && (header.flags & FILE_FINALIZED);
-    file->read_ahead = file->finalized ? allocate(1, sizeof *file->read_ahead) : NULL;
+    file->read_ahead =
+        file->finalized || file->writer == WRITER_GONE ? allocate(1, sizeof *file->read_ahead) : NULL;
     uint64_t offset = index_blocks(file, sizeof header, intact ? header.length : file->size);
     /* Samples seen by now may name a module whose block was added since the header was read. */
     if (intact && file->writer != WRITER_GONE && read_at(file, 0, &header, sizeof header))
@@ -161,6 +162,10 @@ enum open_result process_file_open(struct process_file *file, const char *path, 
     }
     file->process.host[HOST_NAME_SIZE - 1] = file->process.name[THREAD_NAME_SIZE - 1] = '\0';
     file->writer = judge_writer(file);
+    if (file->writer != WRITER_GONE) {
+        free(file->read_ahead);
+        file->read_ahead = NULL;
+    }
     return FILE_OPENED;
 }
 

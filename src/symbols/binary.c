@@ -29,7 +29,7 @@ static int open_own_vdso(struct stat *status, struct error *error)
 
 static bool is_the_file_that_ran(const struct module_record *record, int file, const struct stat *status)
 {
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
     const void *build_id = NULL;
     ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &build_id) : -1;
     bool same = record->build_id_size > 0
@@ -165,6 +165,32 @@ struct binary *binary_open(const struct module_record *record, const char *path,
     }
     binary_close(binary);
     return NULL;
+}
+
+/* libdw inflates every debug section that it knows, unless that has no contents. */
+static void hide_variable_locations(Elf *elf)
+{
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        bool is_compressed = gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED);
+        const char *name = is_compressed ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && text_starts_with(name, ".debug_loc")) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+Dwarf *binary_dwarf(const struct binary *binary, Dwarf_Addr *bias)
+{
+    /* Only a symbol leads to the separate debug file before that is inflated. */
+    Elf *holder = NULL;
+    if (dwfl_module_getsym_info(binary->module, 1, &(GElf_Sym){0}, &(GElf_Addr){0}, NULL, &holder, NULL))
+        hide_variable_locations(holder);
+    return dwfl_module_getdwarf(binary->module, bias);
 }
 
 void binary_close(struct binary *binary)

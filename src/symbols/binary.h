@@ -35,6 +35,9 @@ struct binary *binary_open(const struct module_record *record, const char *path,
                            const struct symbol_options *options, struct error *error);
 void binary_close(struct binary *binary);
 
+/* Enough for functions and lines, but not for variables. NULL if there is none. */
+Dwarf *binary_dwarf(const struct binary *binary, Dwarf_Addr *bias);
+
 bool binary_segment(const struct binary *binary, uint64_t address, GElf_Phdr *segment);
 /* The file's bytes from `address` to the end of its segment; an empty cursor if there are none. */
 struct cursor binary_bytes(const struct binary *binary, uint64_t address);

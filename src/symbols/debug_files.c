@@ -6,6 +6,9 @@
 #include "util/memory.h"
 #include "util/text.h"
 
+/* Marks a module, since libdw asks once for symbols and again for lines. */
+static char has_no_debug_file;
+
 static bool folder_has(const char *root, const char *folder, const char *name)
 {
     AUTO_FREE char *path = format_text("%s%s/%s", root, folder, name);
@@ -35,13 +38,17 @@ int find_local_debug_file(Dwfl_Module *module, void **data, const char *name, Dw
 {
     bool is_shared_part = link && !checksum; /* of a debug file that is already open, as dwz makes */
     if (!is_shared_part && path) {
+        if (*data == &has_no_debug_file)
+            return -1;
         int file = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found_path);
         if (file >= 0)
             return file;
         AUTO_FREE char *target = realpath(path, NULL);
         if (!has_candidate(path, link) &&
-            !(target && strcmp(target, path) != 0 && has_candidate(target, link)))
+            !(target && strcmp(target, path) != 0 && has_candidate(target, link))) {
+            *data = &has_no_debug_file;
             return -1;
+        }
     }
     return dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found_path);
 }

@@ -38,10 +38,18 @@ static bool is_mapping_symbol(const char *name)
     return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (name[2] == '\0' || name[2] == '.');
 }
 
+static bool is_of_fortran_runtime(const char *name)
+{
+    return (name[1] == 'g' && text_starts_with(name, "_gfortran_")) ||
+           (name[1] == 'o' && text_starts_with(name, "for_set_reentrancy"));
+}
+
 void elf_symbols_load(struct elf_symbols *symbols, const struct binary *binary)
 {
     *symbols = (struct elf_symbols){.binary = binary};
     int count = dwfl_module_getsymtab(binary->module);
+    ARRAY_RESERVE(symbols->symbols, count > 0 ? (size_t)count : 0);
+    ARRAY_RESERVE(symbols->ranges, symbols->symbols.capacity);
     for (int i = 1; i < count; i++) {
         GElf_Sym entry;
         GElf_Addr address;
@@ -49,8 +57,7 @@ void elf_symbols_load(struct elf_symbols *symbols, const struct binary *binary)
         const char *name = dwfl_module_getsym_info(binary->module, i, &entry, &address, &section, NULL, NULL);
         if (!name || !*name || is_mapping_symbol(name))
             continue;
-        symbols->uses_fortran |=
-            text_starts_with(name, "_gfortran_") || text_starts_with(name, "for_set_reentrancy");
+        symbols->uses_fortran |= is_of_fortran_runtime(name);
         int type = GELF_ST_TYPE(entry.st_info);
         if (section == SHN_UNDEF || section == SHN_ABS ||
             (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))

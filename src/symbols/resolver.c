@@ -27,7 +27,7 @@ void resolver_begin(struct resolver *resolver, const struct binary *binary, bool
 {
     *resolver = (struct resolver){.table = table};
     elf_symbols_load(&resolver->symbols, binary);
-    Dwarf *dwarf = use_debug_information ? dwfl_module_getdwarf(binary->module, &resolver->dwarf_bias) : NULL;
+    Dwarf *dwarf = use_debug_information ? binary_dwarf(binary, &resolver->dwarf_bias) : NULL;
     resolver->index = dwarf ? dwarf_index_create(dwarf) : NULL;
     *table =
         (struct symbol_table){.has_debug_information = dwarf != NULL, .binary_mtime_ns = binary->mtime_ns};

@@ -184,9 +184,16 @@ def split_off_debug_file(program):
         assert execute(*command).returncode == 0
 
 
-def test_separate_debug_file():
-    program = compile_program("phases.c", "app")
+@pytest.mark.parametrize(
+    "place, has_link",
+    [("app.debug", True), (".debug/app.debug", True), ("app.debug", False), (".debug/app", False)],
+)
+def test_separate_debug_file(place, has_link):
+    program = compile_program("phases.c", "app", "-gz")
     split_off_debug_file(program)
+    os.renames("app.debug", place)
+    if not has_link:
+        execute("objcopy", "--remove-section=.gnu_debuglink", program, check=True)
     assert record(program, "second:200").calls()["second", "inlined"] == about(0.2)
 
 

@@ -174,7 +174,10 @@ TEST(compress)
     struct manifest manifest = {0};
     struct compression compression;
     compression_begin(&compression, directory, &manifest);
-    assert_true(stat(path, &before) == 0 && compression_commit(&compression, &in_use, &error));
+    assert_int_equal(stat(path, &before), 0);
+    compression_draft(&compression);
+    assert_true(stat(path, &after) == 0 && after.st_ino == before.st_ino);
+    assert_true(compression_commit(&compression, &in_use, &error));
     compression_free(&compression);
     assert_true(stat(path, &after) == 0 && after.st_size < before.st_size && in_use == 0);
 }
