@@ -440,8 +440,9 @@ static void find_own_causes(const struct cause_request *request, const struct di
     for (uint32_t image = division->first_image; image < division->end_image; image++) {
         uint32_t first = division->first_strands[image], end = division->first_strands[image + 1];
         if (is_worth_reading(trace, first, end))
-            found->is_intact &= timeline_walk_strands(request->profile, first, end,
-                                                      WITH_SAMPLES | WITH_RECORDED_TIMES, on_step, &search);
+            found->is_intact &=
+                timeline_walk_strands(request->profile, first, end, WITH_SAMPLES | WITH_RECORDED_TIMES,
+                                      (struct step_visitor){on_step, &search});
         found_causes_take(found, &search.blame);
         for (uint32_t i = first; i < end; i++)
             free(runners[i].history.activities.items);

@@ -81,7 +81,7 @@ static bool sweep_run(const struct profile *profile, time_array *levels)
     struct sweep sweep = {&profile->trace, levels, waiting};
     *levels = (time_array){0};
     find_pauses(&sweep);
-    bool is_intact = timeline_walk(profile, 0, on_step, &sweep);
+    bool is_intact = timeline_walk(profile, 0, (struct step_visitor){on_step, &sweep});
     for (size_t i = 0; i < profile->trace.strands.count; i++)
         free(waiting[i].items);
     free(sweep.pauses.items);

@@ -224,9 +224,9 @@ static bool walk_image(struct search *search, uint32_t image)
     uint32_t end = search->division->first_strands[image + 1];
     search->runners = allocate(end - first, sizeof *search->runners);
     far_ends_begin_image(search->far_ends, image);
-    bool is_intact = timeline_walk_strands(search->request->profile, first, end,
-                                           ONLY_MPI_THREADS | (search->shelves ? 0 : WITH_SAMPLES),
-                                           search->shelves ? match_step : note_step, search);
+    bool is_intact = timeline_walk_strands(
+        search->request->profile, first, end, ONLY_MPI_THREADS | (search->shelves ? 0 : WITH_SAMPLES),
+        (struct step_visitor){search->shelves ? match_step : note_step, search});
     matching_finish_image(search->matching, image);
     far_ends_finish_image(search->far_ends);
     for (uint32_t strand = first; strand < end; strand++) {

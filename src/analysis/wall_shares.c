@@ -189,7 +189,7 @@ double *find_wall_shares_ns(const struct profile *profile, const struct profile 
     AUTO_FREE call_stack *stacks = allocate(trace->strands.count, sizeof *stacks);
     struct sweep sweep = {crew, of_nodes, of_sites, trace->sites.items, stacks};
     if (all_have_events(trace, crew))
-        timeline_walk(profile, WITH_SAMPLES, on_step, &sweep);
+        timeline_walk(profile, WITH_SAMPLES, (struct step_visitor){on_step, &sweep});
     for (size_t i = 0; i < trace->strands.count; i++)
         free(stacks[i].items);
 

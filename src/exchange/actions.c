@@ -255,8 +255,8 @@ static void take_message(const struct message *message, void *context)
 static void walk_strands(struct walk *walk, uint32_t first, uint32_t end)
 {
     unsigned extras = walk->actions->options & ACTIONS_SAMPLED ? WITH_SAMPLES : 0;
-    walk->actions->shortfalls.is_damaged |=
-        !timeline_walk_strands(walk->actions->profile, first, end, extras, take_step, walk);
+    walk->actions->shortfalls.is_damaged |= !timeline_walk_strands(walk->actions->profile, first, end, extras,
+                                                                   (struct step_visitor){take_step, walk});
 }
 
 static void walk_each_process(struct walk *walk)

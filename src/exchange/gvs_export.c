@@ -159,7 +159,7 @@ static void add_members(struct filling *filling, text_array *warnings)
     const struct trace *trace = &filling->profile->trace;
     bool has_nested = false;
     bool has_extremes = true;
-    timeline_walk(filling->profile, WITH_RECORDED_TIMES, time_stay, filling);
+    timeline_walk(filling->profile, WITH_RECORDED_TIMES, (struct step_visitor){time_stay, filling});
     progress_clear();
     ARRAY_EACH (site, trace->sites)
         if (is_outermost(filling, site, CALL_MEMBER))

@@ -4,14 +4,7 @@
 #ifndef LOCKSTEP_MODEL_DOUBTS_H
 #define LOCKSTEP_MODEL_DOUBTS_H
 
-#include "model/matching.h"
-
-struct receipt {
-    struct fact fact;
-    uint64_t order; /* of its posting */
-    struct arrival post;
-    struct pending_call *call;
-};
+#include "model/pending_calls.h"
 
 /* Of one process. All zeros is an empty one. */
 struct doubts {

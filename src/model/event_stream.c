@@ -38,8 +38,9 @@ static void advance_to(struct event_stream *stream, uint64_t ticks)
 static void leave_down_to(struct event_stream *stream, size_t depth, bool is_cut)
 {
     while (stream->open_sites.count > depth)
-        enqueue(stream, (struct event){HAPPENS_LEAVE, stream->open_sites.items[--stream->open_sites.count],
-                                       .is_cut = is_cut});
+        enqueue(stream,
+                (struct event){HAPPENS_LEAVE, .site = stream->open_sites.items[--stream->open_sites.count],
+                               .is_cut = is_cut});
 }
 
 NOT_INLINED static void begin_gap(struct event_stream *stream)
@@ -64,7 +65,7 @@ static void restate(struct event_stream *stream, uint64_t ticks, const struct op
     leave_down_to(stream, same, true);
     for (const struct open_span *span = spans + same; span < spans + depth; span++) {
         ARRAY_PUSH(stream->open_sites, span->site);
-        enqueue(stream, (struct event){HAPPENS_ENTER, span->site, .object = span->object,
+        enqueue(stream, (struct event){HAPPENS_ENTER, .site = span->site, .object = span->object,
                                        .holder = span->holder, .is_cut = true});
     }
 }
@@ -93,11 +94,11 @@ static bool read_span_event(struct event_stream *stream, unsigned operation, uin
 {
     index_array *open = &stream->open_sites;
     if (operation == EVENT_LEAVE) {
-        *event = (struct event){HAPPENS_LEAVE, open->count ? open->items[open->count - 1] : 0,
+        *event = (struct event){HAPPENS_LEAVE, .site = open->count ? open->items[open->count - 1] : 0,
                                 .bytes = value / 2, .is_cut = value % 2};
         return open->count > 0 && open->count--;
     }
-    *event = (struct event){HAPPENS_ENTER, (uint32_t)value, .is_resumed = operation == EVENT_RESUME};
+    *event = (struct event){HAPPENS_ENTER, .site = (uint32_t)value, .is_resumed = operation == EVENT_RESUME};
     if (operation == EVENT_ENTER_ON) {
         event->object = stream->object ^= cursor_varint(&stream->block);
         event->holder = (uint32_t)cursor_varint(&stream->block);
@@ -122,12 +123,12 @@ static bool read_timed_event(struct event_stream *stream, unsigned operation, ui
     }
     if (operation == EVENT_NOTE) {
         enum call call = call_of(stream, value / 2);
-        *event = (struct event){HAPPENS_NOTE, (uint32_t)(value / 2), .is_end = value % 2};
+        *event = (struct event){HAPPENS_NOTE, .site = (uint32_t)(value / 2), .is_end = value % 2};
         return call == CALL_USER_REGION || call == CALL_UNMATCHED_END || call == CALL_MARK;
     }
     if (operation == EVENT_VALUE) {
         uint64_t bits = __builtin_bswap64(cursor_varint(&stream->block));
-        *event = (struct event){HAPPENS_NOTE, (uint32_t)value};
+        *event = (struct event){HAPPENS_NOTE, .site = (uint32_t)value};
         memcpy(&event->value, &bits, sizeof bits);
         return call_of(stream, value) == CALL_COUNTER;
     }
@@ -146,9 +147,9 @@ NOT_INLINED static bool read_end_of_region(struct event_stream *stream, unsigned
     advance_to(stream, stream->written_ticks);
     leave_down_to(stream, stream->open_sites.count - count, false);
     if (operation == EVENT_IDLED) {
-        enqueue(stream, (struct event){HAPPENS_ENTER, (uint32_t)idle_site});
+        enqueue(stream, (struct event){HAPPENS_ENTER, .site = (uint32_t)idle_site});
         advance_to(stream, stream->written_ticks += idle_ticks);
-        enqueue(stream, (struct event){HAPPENS_LEAVE, (uint32_t)idle_site});
+        enqueue(stream, (struct event){HAPPENS_LEAVE, .site = (uint32_t)idle_site});
     }
     return true;
 }
@@ -159,7 +160,7 @@ ALWAYS_INLINE void read_fact(struct event_stream *stream, struct cursor *block, 
 {
     uint64_t head = cursor_varint(block);
     uint64_t id = head >> FACT_FLAG_BITS;
-    struct fact fact = {(enum fact_kind)kind, .channel = channel_of(stream->image, id)};
+    struct fact fact = {channel_of(stream->image, id), .kind = (enum fact_kind)kind};
     while (fact.channel && stream->told.count <= id)
         ARRAY_PUSH(stream->told, {0});
     __typeof__(*stream->told.items) none = {UINT64_MAX, 0};
@@ -175,7 +176,7 @@ ALWAYS_INLINE void read_fact(struct event_stream *stream, struct cursor *block, 
         fact.channel = channel_of(stream->image, fact.number);
     request = kind == FACT_DOUBT ? told->bytes : request;
     fact.request = (uint32_t)request;
-    *event = (struct event){HAPPENS_FACT, kind == FACT_POLLS ? (uint32_t)fact.number : 0,
+    *event = (struct event){HAPPENS_FACT, .site = kind == FACT_POLLS ? (uint32_t)fact.number : 0,
                             .bytes = told->bytes, .fact = fact};
     block->failed |= stream->in_gap || kind >= FACT_KIND_COUNT || request > MOST_REQUESTS ||
                      (kind == FACT_POLLS && !call_is_mpi(call_of(stream, fact.number)));
@@ -222,7 +223,7 @@ static void finish(struct event_stream *stream)
         advance_to(stream, ending->idle_since);
         leave_down_to(stream, ending->spans.count - 2, false);
         ARRAY_PUSH(stream->open_sites, ending->idle_site);
-        enqueue(stream, (struct event){HAPPENS_ENTER, ending->idle_site});
+        enqueue(stream, (struct event){HAPPENS_ENTER, .site = ending->idle_site});
     }
     advance_to(stream, ending->ticks);
     size_t first = stream->queue.count;
@@ -300,10 +301,10 @@ static size_t read_plain_events(struct event_stream *restrict stream, struct eve
         if (block.failed || passed >= MOST_TICKS - ticks)
             break;
         if (operation == EVENT_LEAVE && depth > 0)
-            *event = (struct event){HAPPENS_LEAVE, open[--depth], ticks += passed, .bytes = value / 2,
+            *event = (struct event){HAPPENS_LEAVE, .site = open[--depth], ticks += passed, .bytes = value / 2,
                                     .is_cut = value % 2};
         else if (operation == EVENT_ENTER && depth < deepest && call_is_span(call_of(stream, value)))
-            *event = (struct event){HAPPENS_ENTER, open[depth++] = (uint32_t)value, ticks += passed};
+            *event = (struct event){HAPPENS_ENTER, .site = open[depth++] = (uint32_t)value, ticks += passed};
         else
             break;
     }

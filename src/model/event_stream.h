@@ -17,26 +17,30 @@ enum happening {
 };
 
 struct fact {
-    enum fact_kind kind;
-    uint32_t request;              /* 0 for none */
     const struct channel *channel; /* NULL for none */
     uint64_t number;               /* 0 in a shared channel */
     int32_t tag;
+    uint32_t request : 24; /* 0 for none */
+    enum fact_kind kind : 8;
 };
 
 struct event {
-    enum happening what;
-    uint32_t site; /* the thread's own id, of a site that is not lost */
+    enum happening what : 8;
+    bool is_cut : 1;        /* the span began or ended out of sight, or the wait failed */
+    bool is_unfinished : 1; /* the thread was in the span when its record ended */
+    bool is_resumed : 1;    /* a later part of a task */
+    bool is_end : 1;        /* of a user's region */
+    uint32_t site;          /* the thread's own id, of a site that is not lost */
     uint64_t ticks;
-    uint64_t object;
     uint64_t bytes;
-    double value;
-    struct fact fact;
-    uint32_t holder;
-    bool is_cut;        /* the span began or ended out of sight, or the wait failed */
-    bool is_unfinished; /* the thread was in the span when its record ended */
-    bool is_resumed;    /* a later part of a task */
-    bool is_end;        /* of a user's region */
+    union {
+        struct fact fact;
+        struct { /* of any other event */
+            uint64_t object;
+            double value;
+            uint32_t holder;
+        };
+    };
 };
 
 struct event_stream {

@@ -76,6 +76,8 @@ struct match_visitor {
 
 struct matching *matching_start(const struct trace *trace, struct match_visitor visitor);
 void matching_take_step(struct matching *matching, const struct step *step);
+/* For a visitor's foresight. */
+void matching_foresee(const struct matching *matching, const struct step *step, unsigned stage);
 
 /* With far ends, after each image: visits the rest of its calls. */
 void matching_finish_image(struct matching *matching, uint32_t image);

@@ -254,7 +254,7 @@ void give_testimony(struct evidence *evidence, void *context)
                                   runners, processes,          meetings, slots};
     describe_communicators(&testimony);
     testimony.matching = matching_start(trace, (struct match_visitor){NULL, on_message, &testimony});
-    timeline_walk(witnesses->profile, 0, on_step, &testimony);
+    timeline_walk(witnesses->profile, 0, (struct step_visitor){on_step, &testimony});
     matching_finish(testimony.matching);
     for (size_t i = 0; i < slots; i++)
         close_meeting(&testimony, &meetings[i]);

@@ -1,230 +1,193 @@
 #include "model/timeline.h"
 
-#include "model/sample_reader.h"
+#include "format/ledger.h"
+#include "model/walker.h"
 #include "util/progress.h"
 #include "util/spill.h"
 #include "util/tournament.h"
 
 #define BATCHES_BETWEEN_PROGRESS (1 << 14)
 #define BATCHES_BETWEEN_RELIEFS 512
-#define STEPS_AHEAD 32
-/* The order of a step that needs no turn of its own. */
-#define AT_ONCE INT64_MIN
-#define NOT_MADE_YET (INT64_MIN + 1)
+/* The cache holds what so many threads need. */
+#define MOST_WITHOUT_FORESIGHT 128
+/* As many turns take about as long as a fetch from memory. */
+#define TURNS_BETWEEN_STAGES 3
+#define TURNS_AHEAD (TURNS_BETWEEN_STAGES * (FORESIGHT_STAGES + 1) + 1)
+#define QUEUE_SIZE 32
+/* A turn is an event and its facts, and it reads the order of the step behind them. */
+#define STEPS_OF_A_TURN 4
 
-struct ordered_step {
-    struct step step;
-    int64_t next_order; /* of the thread's next step, which lies right behind */
-};
+/* A turn's item is its thread's place, and its first step in that thread's batch. */
+#define ITEM_OF(place, step) ((uint64_t)(place) << 8 | (uint64_t)(step))
+#define PLACE_OF(item) ((item) >> 8)
+#define STEP_OF(item) ((item)&0xff)
 
-/* One thread's source of steps. Those of events are made in batches, which takes half as long as one by one.
- */
-struct walker {
-    const struct strand *strand;
-    const struct traced_image *image;
-    uint64_t first_tick, last_tick; /* of the window */
-    size_t clock_hint;
-    bool with_recorded_times, with_waiting_samples;
-
-    struct sample_reader samples;
-    struct timed_sample sample; /* read ahead; its time is INT64_MAX after the last */
-
-    struct event_stream stream;
-    uint64_t reached_ticks; /* of the batch before */
-    struct event events[STEPS_AHEAD];
-    int64_t event_ns[STEPS_AHEAD]; /* as the samples count time */
-    struct ordered_step batch[STEPS_AHEAD];
-    size_t batch_size, batch_used;
-    int64_t unused_order; /* of the first step of the batch that is not used */
-
-    struct ordered_step instant; /* any other step */
+struct seat {
+    struct walker *walker; /* NULL until the thread starts */
+    const struct site *sites;
 };
 
 struct timeline {
-    const struct profile *profile;
+    const struct trace *trace;
     unsigned extras;
+    struct step_visitor visitor;
+    uint32_t first_strand;
+    struct seat *seats; /* from that strand on */
     bool is_intact;
     uint64_t batches;
-    uint32_t first_strand;
-    struct walker **walkers; /* from that strand on; NULL until the thread starts */
 };
 
-/* At one instant, what causes a wait to end comes before its end. */
-static int64_t order_of(int64_t shift_ns, int64_t corrected_ns, bool comes_last)
-{
-    return 2 * (shift_ns + corrected_ns) + comes_last;
-}
+/* The next turns in their order. All that are still in the tournament come later. */
+struct queue {
+    struct contender turns[QUEUE_SIZE];
+    size_t first, end;
+};
 
-static void read_sample(struct walker *walker)
-{
-    struct timed_sample *sample = &walker->sample;
-    while (sample_reader_next(&walker->samples, sample))
-        if ((!sample->is_waiting || walker->with_waiting_samples) &&
-            interval_clamp(walker->image->window, sample->time_ns) == sample->time_ns)
-            return;
-    sample->time_ns = INT64_MAX;
-}
-
-static int64_t recorded_time(const struct walker *walker, uint64_t ticks)
-{
-    ticks = ticks > walker->last_tick ? walker->last_tick : ticks;
-    return clock_map_duration(&walker->image->clock, ticks < walker->first_tick ? walker->first_tick : ticks);
-}
-
-static struct contender make_instant(struct ordered_step *instant, const struct traced_image *image,
-                                     enum step_kind kind, int64_t time_ns)
-{
-    int64_t corrected_ns = corrected(&image->correction, time_ns);
-    instant->step.kind = kind;
-    instant->step.time_ns = image->shift_ns + interval_clamp(image->window, corrected_ns);
-    return (struct contender){order_of(image->shift_ns, corrected_ns, kind == STEP_THREAD_ENDS), instant};
-}
-
-static struct contender make_own_instant(struct walker *walker, enum step_kind kind, int64_t time_ns)
-{
-    if (walker->with_recorded_times)
-        walker->instant.step.recorded_ns =
-            recorded_time(walker, clock_map_ticks(&walker->image->clock, time_ns));
-    return make_instant(&walker->instant, walker->image, kind, time_ns);
-}
-
-static bool ends_wait_for_thread(const struct event *event, const struct site *site)
-{
-    const unsigned kinds =
-        1u << WAIT_BARRIER | 1u << WAIT_LOCK | 1u << WAIT_CONDITION | 1u << WAIT_JOIN | 1u << WAIT_MPI;
-    return event->what == HAPPENS_LEAVE && (kinds >> call_kind(site->call) & 1);
-}
-
-static void make_batch(struct walker *restrict walker)
-{
-    const struct traced_image *image = walker->image;
-    const struct interval life = {walker->strand->start_ns, walker->strand->end_ns};
-    const struct interval window = image->window;
-    const int64_t shift_ns = image->shift_ns;
-    const struct site *sites = walker->stream.sites;
-    size_t size = walker->batch_size = event_stream_read(&walker->stream, walker->events, STEPS_AHEAD);
-    walker->batch_used = 0;
-    struct clock_piece piece = {0};
-    uint64_t ticks = walker->reached_ticks;
-    int64_t own_ns = 0;
-    int64_t corrected_ns = 0;
-    int64_t *order = &walker->unused_order;
-    for (size_t i = 0; i < size; i++) {
-        const struct event *event = &walker->events[i];
-        struct ordered_step *ordered = &walker->batch[i];
-        /* A fact has the time of the event before it, unless a block begins between them. */
-        bool is_at_once = event->what == HAPPENS_FACT && event->ticks == ticks;
-        if (!is_at_once || i == 0) {
-            ticks = event->ticks;
-            if (ticks >= piece.end_ticks)
-                piece = clock_map_piece(&image->clock, ticks, &walker->clock_hint);
-            own_ns = interval_clamp(life, clock_piece_ns(&piece, ticks));
-            corrected_ns = corrected(&image->correction, own_ns);
-        }
-        walker->event_ns[i] = own_ns;
-        ordered->step.site = &sites[event->site];
-        ordered->step.time_ns = shift_ns + interval_clamp(window, corrected_ns);
-        *order = is_at_once
-                     ? AT_ONCE
-                     : order_of(shift_ns, corrected_ns, ends_wait_for_thread(event, ordered->step.site));
-        order = &ordered->next_order;
-    }
-    walker->reached_ticks = ticks;
-    for (size_t i = 0; walker->with_recorded_times && i < size; i++)
-        walker->batch[i].step.recorded_ns = recorded_time(walker, walker->events[i].ticks);
-}
-
-/* The events up to the next sample, or else that sample, or else the end. */
-static struct contender make_steps(struct walker *walker)
-{
-    if (walker->batch_used == walker->batch_size)
-        make_batch(walker);
-    size_t end = walker->batch_size;
-    while (end > walker->batch_used && walker->event_ns[end - 1] >= walker->sample.time_ns)
-        end--;
-    if (end > walker->batch_used) {
-        struct contender first = {walker->unused_order, &walker->batch[walker->batch_used]};
-        walker->batch_used = end;
-        walker->unused_order = walker->batch[end - 1].next_order;
-        walker->batch[end - 1].next_order = NOT_MADE_YET;
-        return first;
-    }
-    if (walker->sample.time_ns == INT64_MAX)
-        return make_own_instant(walker, STEP_THREAD_ENDS, walker->strand->end_ns);
-    walker->instant.step.node = walker->sample.node;
-    walker->instant.step.is_waiting = walker->sample.is_waiting;
-    walker->instant.step.weight_ns = walker->sample.weight_ns;
-    struct contender sample = make_own_instant(walker, STEP_SAMPLE, walker->sample.time_ns);
-    read_sample(walker);
-    return sample;
-}
-
-static struct ordered_step blank_instant(uint32_t strand)
+static inline void unpack(struct step *step, const struct packed_step *packed, const struct site *sites)
 {
     static const struct event no_event;
-    return (struct ordered_step){{.strand = strand, .event = &no_event}, NOT_MADE_YET};
+    step->kind = packed->kind;
+    step->time_ns = packed->time_ns;
+    if (packed->kind == STEP_EVENT) {
+        step->event = &packed->event;
+        step->site = &sites[packed->event.site];
+        return;
+    }
+    step->event = &no_event;
+    step->site = NULL;
+    step->node = packed->instant.node;
+    step->is_waiting = packed->instant.is_waiting;
+    step->weight_ns = packed->instant.weight_ns;
 }
 
-static struct walker *start_walker(const struct timeline *timeline, uint32_t index)
+/* False if the thread has ended. */
+NOT_INLINED static bool go_on(struct timeline *timeline, struct walker *walker, const struct step *last)
 {
-    const struct trace *trace = &timeline->profile->trace;
-    struct walker *walker = allocate(1, sizeof *walker);
-    walker->strand = &trace->strands.items[index];
-    walker->image = &trace->images.items[walker->strand->image];
-    walker->first_tick = clock_map_ticks(&walker->image->clock, walker->image->window.from_ns);
-    walker->last_tick = clock_map_ticks(&walker->image->clock, walker->image->window.to_ns);
-    walker->with_recorded_times = timeline->extras & WITH_RECORDED_TIMES;
-    walker->sample.time_ns = INT64_MAX;
-    walker->instant = blank_instant(index);
-    for (size_t i = 0; i < STEPS_AHEAD; i++)
-        walker->batch[i].step = (struct step){STEP_EVENT, index, .event = &walker->events[i]};
-    walker->samples = (struct sample_reader){walker->image, walker->strand};
-    walker->with_waiting_samples = timeline->extras & WITH_WAITING_SAMPLES;
-    walker->reached_ticks = UINT64_MAX;
-    event_stream_open(&walker->stream, trace, walker->strand);
-    if (timeline->extras & WITH_SAMPLES)
-        read_sample(walker);
-    make_own_instant(walker, STEP_THREAD_STARTS, walker->strand->start_ns);
-    return walker;
-}
-
-static void end_walker(struct timeline *timeline, struct walker *walker)
-{
-    event_stream_close(&walker->stream);
-    timeline->is_intact &= !walker->stream.is_damaged;
-    sample_reader_close(&walker->samples);
-    free(walker);
-}
-
-NOT_INLINED static struct contender go_on(struct timeline *timeline, const struct step *last)
-{
-    struct walker *walker = timeline->walkers[last->strand - timeline->first_strand];
     if (last->kind == STEP_THREAD_ENDS) {
-        end_walker(timeline, walker);
-        return OUT_OF_TOURNAMENT;
+        timeline->is_intact &= walker_end(walker);
+        return false;
     }
     if (++timeline->batches % BATCHES_BETWEEN_RELIEFS == 0)
         spills_relieve();
     if (timeline->batches % BATCHES_BETWEEN_PROGRESS == 0)
-        progress_show("reading events", (size_t)last->time_ns, (size_t)timeline->profile->trace.length_ns);
-    return make_steps(walker);
+        progress_show("reading events", (size_t)last->time_ns, (size_t)timeline->trace->length_ns);
+    walker_go_on(walker);
+    return true;
 }
 
-static void take_turns(struct timeline *timeline, struct tournament turns, step_function *visit,
-                       void *context)
+/* Gives the same thread's next. */
+ALWAYS_INLINE struct contender take_turn(struct timeline *timeline, uint64_t item, struct step *step)
 {
-    for (const struct ordered_step *ordered = turns.winners[1].item; ordered;) {
-        size_t place = ordered->step.strand - timeline->first_strand;
-        if (ordered->step.kind == STEP_THREAD_STARTS)
-            ordered = &(timeline->walkers[place] = start_walker(timeline, ordered->step.strand))->instant;
-        struct contender next;
-        do {
-            visit(&ordered->step, context);
-            next = ordered->next_order == NOT_MADE_YET ? go_on(timeline, &ordered->step)
-                                                       : (struct contender){ordered->next_order, ordered + 1};
-            ordered = next.item;
-        } while (next.order == AT_ONCE);
-        ordered = tournament_enter(turns, place, next);
+    struct seat *seat = &timeline->seats[PLACE_OF(item)];
+    step->strand = timeline->first_strand + (uint32_t)PLACE_OF(item);
+    if (!seat->walker)
+        seat->walker = walker_start(timeline->trace, step->strand, timeline->extras);
+    struct walker *walker = seat->walker;
+    const struct packed_step *packed = &walker->batch[STEP_OF(item)];
+    do {
+        unpack(step, packed, seat->sites);
+        if (timeline->extras & WITH_RECORDED_TIMES)
+            step->recorded_ns = walker_recorded_time(walker, packed);
+        timeline->visitor.visit(step, timeline->visitor.context);
+        if ((++packed)->order == NOT_MADE_YET) {
+            if (!go_on(timeline, walker, step))
+                return OUT_OF_TOURNAMENT;
+            packed = walker->batch;
+        }
+    } while (packed->order == AT_ONCE);
+    return (struct contender){packed->order, ITEM_OF(PLACE_OF(item), packed - walker->batch)};
+}
+
+static void take_turns(struct timeline *timeline, struct tournament turns)
+{
+    struct step step = {0};
+    for (struct contender turn = turns.winners[1]; turn.order != INT64_MAX;)
+        turn = tournament_enter(turns, PLACE_OF(turn.item), take_turn(timeline, turn.item, &step));
+}
+
+static struct contender *queued_turn(struct queue *queue, size_t position)
+{
+    return &queue->turns[position % QUEUE_SIZE];
+}
+
+static void prefetch_steps(const struct timeline *timeline, uint64_t item)
+{
+    const struct walker *walker = timeline->seats[PLACE_OF(item)].walker;
+    if (!walker)
+        return;
+    prefetch(&walker->batch[STEP_OF(item)], STEPS_OF_A_TURN * sizeof *walker->batch);
+    if (timeline->extras & WITH_RECORDED_TIMES)
+        prefetch(walker, 1);
+}
+
+static bool ends_batch(const struct packed_step *step)
+{
+    do
+        step++;
+    while (step->order == AT_ONCE);
+    return step->order == NOT_MADE_YET;
+}
+
+ALWAYS_INLINE void foresee(const struct timeline *timeline, uint64_t item, unsigned stage)
+{
+    const struct seat *seat = &timeline->seats[PLACE_OF(item)];
+    if (!seat->walker)
+        return;
+    const struct packed_step *packed = &seat->walker->batch[STEP_OF(item)];
+    if (stage < 2 && ends_batch(packed))
+        walker_prefetch(seat->walker, stage > 0);
+    for (const struct packed_step *fact = packed + 1; stage == 0 && fact->order == AT_ONCE; fact++)
+        prefetch(fact->event.fact.channel, sizeof(struct channel));
+    struct step step;
+    step.strand = timeline->first_strand + (uint32_t)PLACE_OF(item);
+    unpack(&step, packed, seat->sites);
+    if (stage == 0)
+        prefetch(step.site, 1);
+    if (timeline->visitor.foresee)
+        timeline->visitor.foresee(&step, stage, timeline->visitor.context);
+}
+
+/* Each turn passes the stages on its way to the front. */
+static void queue_winner(const struct timeline *timeline, struct tournament turns, struct queue *queue)
+{
+    struct contender winner = *queued_turn(queue, queue->end++) = turns.winners[1];
+    prefetch_steps(timeline, winner.item);
+    tournament_enter(turns, PLACE_OF(winner.item), OUT_OF_TOURNAMENT);
+#pragma GCC unroll 8
+    for (unsigned stage = 0; stage < FORESIGHT_STAGES; stage++) {
+        size_t behind = (size_t)(stage + 1) * TURNS_BETWEEN_STAGES;
+        if (queue->end - queue->first > behind)
+            foresee(timeline, queued_turn(queue, queue->end - 1 - behind)->item, stage);
+    }
+}
+
+static bool comes_before(struct contender turn, struct contender other)
+{
+    return turn.order != other.order ? turn.order < other.order : turn.item < other.item;
+}
+
+/* Each of many threads has lost its state from the cache when its turn comes. So turns are drawn well ahead,
+ * and what they need is fetched meanwhile. */
+static void take_foreseen_turns(struct timeline *timeline, struct tournament turns)
+{
+    struct step step = {0};
+    struct queue queue = {0};
+    for (;;) {
+        while (queue.end - queue.first < TURNS_AHEAD && turns.winners[1].order != INT64_MAX)
+            queue_winner(timeline, turns, &queue);
+        if (queue.first == queue.end)
+            return;
+        struct contender next = take_turn(timeline, queued_turn(&queue, queue.first++)->item, &step);
+        if (next.order == INT64_MAX)
+            continue;
+        if (!comes_before(next, turns.winners[1])) {
+            tournament_add(turns, PLACE_OF(next.item), next);
+            continue;
+        }
+        size_t at = --queue.first;
+        for (; at + 1 < queue.end && comes_before(*queued_turn(&queue, at + 1), next); at++)
+            *queued_turn(&queue, at) = *queued_turn(&queue, at + 1);
+        *queued_turn(&queue, at) = next;
     }
 }
 
@@ -235,29 +198,27 @@ static bool is_walked(const struct trace *trace, uint32_t strand, unsigned extra
 }
 
 bool timeline_walk_strands(const struct profile *profile, uint32_t first, uint32_t end, unsigned extras,
-                           step_function *visit, void *context)
+                           struct step_visitor visitor)
 {
     const struct trace *trace = &profile->trace;
     while (first < end && !is_walked(trace, end - 1, extras))
         end--;
-    AUTO_FREE struct walker **walkers = allocate(end - first, sizeof(struct walker *));
-    AUTO_FREE struct ordered_step *starts = allocate(end - first, sizeof *starts);
-    struct timeline timeline = {profile, extras, true, 0, first, walkers};
+    AUTO_FREE struct seat *seats = allocate(end - first, sizeof *seats);
+    struct timeline timeline = {trace, extras, visitor, first, seats, true};
     struct tournament turns = tournament_start(end - first);
     for (uint32_t i = first; i < end; i++) {
-        starts[i - first] = blank_instant(i);
+        seats[i - first].sites = trace->sites.items + trace->strands.items[i].first_site;
         if (is_walked(trace, i, extras))
-            tournament_enter(turns, i - first,
-                             make_instant(&starts[i - first], image_of_strand(trace, i), STEP_THREAD_STARTS,
-                                          trace->strands.items[i].start_ns));
+            tournament_add(turns, i - first,
+                           (struct contender){order_of_start(trace, i), ITEM_OF(i - first, 0)});
     }
-    take_turns(&timeline, turns, visit, context);
+    (end - first > MOST_WITHOUT_FORESIGHT ? take_foreseen_turns : take_turns)(&timeline, turns);
     free(turns.winners);
     spills_relieve();
     return timeline.is_intact;
 }
 
-bool timeline_walk(const struct profile *profile, unsigned extras, step_function *visit, void *context)
+bool timeline_walk(const struct profile *profile, unsigned extras, struct step_visitor visitor)
 {
-    return timeline_walk_strands(profile, 0, (uint32_t)profile->trace.strands.count, extras, visit, context);
+    return timeline_walk_strands(profile, 0, (uint32_t)profile->trace.strands.count, extras, visitor);
 }

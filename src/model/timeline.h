@@ -26,12 +26,20 @@ enum {
     ONLY_MPI_THREADS = 1 << 3
 };
 
-typedef void step_function(const struct step *step, void *context);
+#define FORESIGHT_STAGES 5
+
+struct step_visitor {
+    void (*visit)(const struct step *step, void *context);
+    void *context;
+    /* May be NULL, and must change nothing. Among many threads it is shown a thread's next step once in each
+       stage, and prefetches what `visit` will need; each time what lies one pointer further. */
+    void (*foresee)(const struct step *step, unsigned stage, void *context);
+};
 
 /* Threads of images without events are left out. Returns false if some events were damaged. */
-bool timeline_walk(const struct profile *profile, unsigned extras, step_function *visit, void *context);
+bool timeline_walk(const struct profile *profile, unsigned extras, struct step_visitor visitor);
 /* Of a row of threads only. */
 bool timeline_walk_strands(const struct profile *profile, uint32_t first, uint32_t end, unsigned extras,
-                           step_function *visit, void *context);
+                           struct step_visitor visitor);
 
 #endif

@@ -282,7 +282,8 @@ void draft_add_tracks(struct states *states, struct arrows *arrows)
             runners[i].has_pauses |= point->pauses;
     }
     tracking.matching = matching_start(trace, (struct match_visitor){NULL, on_message, &tracking});
-    timeline_walk(draft->profile, WITH_SAMPLES | WITH_WAITING_SAMPLES, on_step, &tracking);
+    timeline_walk(draft->profile, WITH_SAMPLES | WITH_WAITING_SAMPLES,
+                  (struct step_visitor){on_step, &tracking});
     matching_finish(tracking.matching);
     counters_finish(&tracking.counters);
     for (size_t i = 0; i < trace->strands.count; i++)

@@ -157,6 +157,13 @@ static void on_step(const struct step *step, void *context)
         on_any_step(building, step);
 }
 
+static void foresee(const struct step *step, unsigned stage, void *context)
+{
+    const struct building *building = context;
+    tracks_foresee(&building->tracks, step, stage);
+    matching_foresee(building->mpi.matching, step, stage);
+}
+
 static void add_legs(struct course *course)
 {
     const struct profile *profile = course->profile;
@@ -167,7 +174,8 @@ static void add_legs(struct course *course)
     building.threads = thread_links_start(&building.tracks);
     building.processes = process_links_start(&building.tracks);
     listening_links_start(&building.listeners, &building.tracks);
-    course->is_intact = timeline_walk(profile, WITH_SAMPLES, on_step, &building);
+    course->is_intact =
+        timeline_walk(profile, WITH_SAMPLES, (struct step_visitor){on_step, &building, foresee});
     mpi_links_finish(&building.mpi);
     thread_links_free(building.threads);
     process_links_finish(building.processes);

@@ -231,14 +231,20 @@ NOT_INLINED static uint32_t add_work_stretch(struct tracks *tracks, uint32_t str
                                                phase->is_alone, is_long, lacks_core});
 }
 
-static inline uint32_t short_stretch(struct tracks *tracks, uint32_t strand, uint32_t index,
-                                     int64_t length_ns)
+static inline unsigned class_of(int64_t length_ns)
 {
-    struct phase *phase = &tracks->phases.items[index];
     unsigned class = 0;
     int64_t bound_ns = LONG_LEG_NS;
     for (int i = 1; i < LENGTH_CLASSES; i++)
         class += length_ns < (bound_ns /= CLASS_RATIO);
+    return class;
+}
+
+static inline uint32_t short_stretch(struct tracks *tracks, uint32_t strand, uint32_t index,
+                                     int64_t length_ns)
+{
+    struct phase *phase = &tracks->phases.items[index];
+    unsigned class = class_of(length_ns);
     if (!phase->by_length[class])
         phase->by_length[class] = add_work_stretch(tracks, strand, phase, false, false);
     return phase->by_length[class];
@@ -305,6 +311,48 @@ void track_add_work(struct tracks *tracks, uint32_t strand, const struct site *s
     track->samples.count = 0;
     track->company_ns = crowd->company_ns;
     track->last_site = site ? index_of_site(tracks, site) : track->last_site;
+}
+
+static void prefetch_sums(const struct tracks *tracks, uint32_t stretch)
+{
+    const struct stretch *sums = &tracks->course->stretches.items[stretch];
+    prefetch(&sums->legs, offsetof(struct stretch, unfinished_ns) - offsetof(struct stretch, legs));
+}
+
+/* The work is likely to be that of last time. */
+static void foresee_work(const struct tracks *tracks, const struct track *track, int64_t now_ns,
+                         unsigned stage)
+{
+    const struct site_stretches *from = &tracks->of_site[track->last_site];
+    if (stage == 1)
+        prefetch(from, 1);
+    else if (stage == 2 && from->phase)
+        prefetch(&tracks->phases.items[from->phase - 1], sizeof(struct phase));
+    else if (stage == 3 && from->phase)
+        prefetch_sums(
+            tracks, tracks->phases.items[from->phase - 1].by_length[class_of(now_ns - track->last.time_ns)]);
+}
+
+void tracks_foresee(const struct tracks *tracks, const struct step *step, unsigned stage)
+{
+    const struct track *track = &tracks->of_strand[step->strand];
+    if (stage == 0) {
+        prefetch(track, sizeof *track);
+        return;
+    }
+    if (stage == 1)
+        prefetch(track->calls.items, sizeof *track->calls.items);
+    if (stage == 1)
+        prefetch(step->site ? (const void *)track->crowd : track->samples.items, CACHE_LINE_BYTES);
+    if (!step->site)
+        return;
+    const struct site_stretches *own = &tracks->of_site[index_of_site(tracks, step->site)];
+    if (stage == 1)
+        prefetch(own, 1);
+    else if (stage == 2)
+        prefetch_sums(tracks, own->wait);
+    if (step->event->what == HAPPENS_ENTER && track->last_site != NO_INDEX)
+        foresee_work(tracks, track, step->time_ns, stage);
 }
 
 struct arrival track_latest(struct tracks *tracks, uint32_t strand, int64_t now_ns)

@@ -86,6 +86,8 @@ static inline struct crowd *crowd_of(const struct tracks *tracks, uint32_t stran
 
 void track_begin(struct tracks *tracks, uint32_t strand, int64_t now_ns, struct arrival parent);
 void track_end(struct tracks *tracks, uint32_t strand, int64_t now_ns);
+/* For a visitor's foresight. */
+void tracks_foresee(const struct tracks *tracks, const struct step *step, unsigned stage);
 void track_add_sample(struct tracks *tracks, const struct step *step);
 /* After its innermost call has changed. */
 void track_note_state(struct tracks *tracks, uint32_t strand, int64_t now_ns);

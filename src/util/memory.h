@@ -12,6 +12,17 @@
 /* For the rare path of a function that runs for each event, which would otherwise save many registers. */
 #define NOT_INLINED __attribute__((noinline))
 
+#define CACHE_LINE_BYTES 64
+
+/* Any address will do, also NULL. */
+static inline void prefetch(const void *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)bytes + at));
+    if (size > 1)
+        __builtin_prefetch((const void *)((uintptr_t)bytes + size - 1));
+}
+
 _Noreturn void out_of_memory(void);
 __attribute__((returns_nonnull)) void *checked(void *allocation);
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);

@@ -3,11 +3,18 @@
 #include "format/hash.h"
 
 #define FIRST_SIZE 256
+/* Passing another queue in a bucket often misses the cache. */
+#define BUCKETS_FOR_EACH 4
+
+static inline struct queued **bucket_of(const struct queues *queues, uint64_t a, uint64_t b)
+{
+    return &queues->buckets[hash_mix(a, b) & (queues->size - 1)];
+}
 
 /* Of the queue's first item, or the null at the end of its bucket. */
 static inline struct queued **link_of(const struct queues *queues, uint64_t a, uint64_t b)
 {
-    struct queued **link = &queues->buckets[hash_mix(a, b) & (queues->size - 1)];
+    struct queued **link = bucket_of(queues, a, b);
     while (*link && ((*link)->key[0] != a || (*link)->key[1] != b))
         link = &(*link)->other;
     return link;
@@ -16,6 +23,11 @@ static inline struct queued **link_of(const struct queues *queues, uint64_t a, u
 void *queues_first(const struct queues *queues, uint64_t a, uint64_t b)
 {
     return queues->size ? *link_of(queues, a, b) : NULL;
+}
+
+const void *queues_likely_first(const struct queues *queues, uint64_t a, uint64_t b)
+{
+    return queues->size ? *bucket_of(queues, a, b) : NULL;
 }
 
 NOT_INLINED static void grow(struct queues *queues)
@@ -34,7 +46,7 @@ NOT_INLINED static void grow(struct queues *queues)
 
 void queues_append(struct queues *queues, struct queued *item, uint64_t a, uint64_t b)
 {
-    if (queues->count >= queues->size)
+    if (queues->count * BUCKETS_FOR_EACH >= queues->size)
         grow(queues);
     struct queued **link = link_of(queues, a, b);
     *item = (struct queued){{a, b}, .last = item};

@@ -21,6 +21,8 @@ struct queues {
 
 /* NULL if that queue is empty. */
 void *queues_first(const struct queues *queues, uint64_t a, uint64_t b);
+/* Reads no item, and may give one of another queue. */
+const void *queues_likely_first(const struct queues *queues, uint64_t a, uint64_t b);
 void queues_append(struct queues *queues, struct queued *item, uint64_t a, uint64_t b);
 void queues_remove(struct queues *queues, struct queued *item);
 

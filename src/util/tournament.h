@@ -5,11 +5,11 @@
 
 #include "util/memory.h"
 
-#define OUT_OF_TOURNAMENT ((struct contender){INT64_MAX, NULL})
+#define OUT_OF_TOURNAMENT ((struct contender){INT64_MAX, 0})
 
 struct contender {
     int64_t order;
-    const void *item;
+    uint64_t item;
 };
 
 struct tournament {
@@ -29,21 +29,27 @@ static inline struct tournament tournament_start(size_t least_places)
     return tournament;
 }
 
-/* Gives the winner's item. */
-static inline const void *tournament_enter(struct tournament tournament, size_t place, struct contender entry)
+/* Gives the winner. */
+static inline struct contender tournament_enter(struct tournament tournament, size_t place,
+                                                struct contender entry)
+{
+    for (size_t at = tournament.places + place; at > 1; at /= 2) {
+        tournament.winners[at] = entry;
+        const struct contender *rival = &tournament.winners[at ^ 1];
+        uint64_t loses = -(uint64_t)(rival->order - (int64_t)(at % 2) < entry.order);
+        entry.item ^= (entry.item ^ rival->item) & loses;
+        entry.order = rival->order < entry.order ? rival->order : entry.order;
+    }
+    return tournament.winners[1] = entry;
+}
+
+/* Quicker, for a place that is empty. */
+static inline void tournament_add(struct tournament tournament, size_t place, struct contender entry)
 {
     size_t at = tournament.places + place;
-    int64_t order = entry.order;
-    uintptr_t item = (uintptr_t)entry.item;
-    for (; at > 1; at /= 2) {
-        tournament.winners[at] = (struct contender){order, (const void *)item};
-        const struct contender *rival = &tournament.winners[at ^ 1];
-        uintptr_t loses = -(uintptr_t)(rival->order - (int64_t)(at % 2) < order);
-        item ^= (item ^ (uintptr_t)rival->item) & loses;
-        order = rival->order < order ? rival->order : order;
-    }
-    tournament.winners[1] = (struct contender){order, (const void *)item};
-    return (const void *)item;
+    for (; at > 1 && tournament.winners[at ^ 1].order - (int64_t)(at % 2) >= entry.order; at /= 2)
+        tournament.winners[at] = entry;
+    tournament.winners[at] = entry;
 }
 
 #endif
