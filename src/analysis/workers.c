@@ -156,18 +156,34 @@ static bool follows(const struct lane *lane, const struct lane *next)
     return (double)(lane->life.to_ns - next->life.from_ns) <= OVERLAP_SHARE * (double)shorter_ns;
 }
 
+/* Their count if none is free. Ranks all run at once, and must not each search the others. */
+static uint32_t find_free_lane(const lane_array *lanes, const struct lane *item, int64_t *busy_until_ns)
+{
+    if (lanes->count > 0 && (double)(*busy_until_ns - item->life.from_ns) <=
+                                OVERLAP_SHARE * (double)interval_length(item->life)) {
+        int64_t earliest_ns = INT64_MAX;
+        ARRAY_EACH (lane, *lanes) {
+            if (follows(lane, item))
+                return (uint32_t)(lane - lanes->items);
+            earliest_ns = earlier(earliest_ns, lane->life.to_ns);
+        }
+        *busy_until_ns = earliest_ns;
+    }
+    *busy_until_ns = earlier(*busy_until_ns, item->life.to_ns);
+    return (uint32_t)lanes->count;
+}
+
 typedef bool item_test(const lane_array *items, const struct lane *item);
 
 /* Puts each chosen item into the first lane that is free. The items are in order of their starts. */
 static lane_array pack(lane_array *items, item_test *is_chosen)
 {
     lane_array lanes = {0};
+    int64_t busy_until_ns = INT64_MAX; /* no lane ends earlier */
     ARRAY_EACH (item, *items) {
         if (item->is_left_out || !is_chosen(items, item))
             continue;
-        uint32_t index = 0;
-        while (index < lanes.count && !follows(&lanes.items[index], item))
-            index++;
+        uint32_t index = find_free_lane(&lanes, item, &busy_until_ns);
         if (index < lanes.count)
             merge(&lanes.items[index], item);
         else

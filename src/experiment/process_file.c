@@ -1,6 +1,7 @@
 #include "experiment/process_file.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -179,13 +180,38 @@ void process_file_close(struct process_file *file)
     file->read_ahead = NULL;
 }
 
+static pthread_key_t decompressor_key;
+
+static void free_decompressor(void *decompressor)
+{
+    ZSTD_freeDCtx(decompressor);
+}
+
+static void make_decompressor_key(void)
+{
+    if (pthread_key_create(&decompressor_key, free_decompressor) != 0)
+        out_of_memory();
+}
+
+/* Each new one asks the CPU for its features, which in a virtual machine takes longer than a small block. */
+static ZSTD_DCtx *own_decompressor(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_decompressor_key);
+    ZSTD_DCtx *decompressor = pthread_getspecific(decompressor_key);
+    if (!decompressor)
+        pthread_setspecific(decompressor_key, decompressor = checked(ZSTD_createDCtx()));
+    return decompressor;
+}
+
 static bool decompress(byte_array *payload)
 {
     unsigned long long size = ZSTD_getFrameContentSize(payload->items, payload->count);
     if (size > BLOCK_MAX_CAPACITY)
         return false;
     byte_array plain = {allocate(size, 1), size, size};
-    bool whole = ZSTD_decompress(plain.items, size, payload->items, payload->count) == size;
+    bool whole =
+        ZSTD_decompressDCtx(own_decompressor(), plain.items, size, payload->items, payload->count) == size;
     free(payload->items);
     *payload = plain;
     return whole;

@@ -47,6 +47,20 @@ uint32_t course_add_stretch(struct course *course, struct stretch stretch)
     return ARRAY_PUSH(course->stretches, stretch);
 }
 
+void course_sum_up(struct course *course)
+{
+    struct stretch *stretches = course->stretches.items;
+    for (size_t i = 0, count = course->tally_count; i < count; i++) {
+        struct tally_entry entry = course->tally[i];
+        struct stretch *stretch = &stretches[entry.stretch];
+        int64_t waited_ns = entry.is_new_leg ? 0 : entry.time_ns;
+        stretch->legs += entry.is_new_leg;
+        stretch->own_ns += entry.time_ns - 2 * waited_ns;
+        stretch->waited_ns += waited_ns;
+    }
+    course->tally_count = 0;
+}
+
 static void add_link(struct course *course, uint32_t from, uint32_t to)
 {
     struct leg *leg = &course->legs.items[from];
@@ -107,11 +121,9 @@ void course_link(struct course *course, struct arrival end, const struct need *n
     int64_t waited_ns = (int64_t)leg->own_ns - (end.time_ns - last->arrival.time_ns);
     if (waited_ns <= 0)
         return;
-    struct stretch *stretch = &course->stretches.items[leg->stretch];
     leg->own_ns -= (uint64_t)waited_ns;
     leg->flags |= LEG_WAITED;
-    stretch->own_ns -= waited_ns;
-    stretch->waited_ns += waited_ns;
+    course_tally(course, (struct tally_entry){leg->stretch, false, waited_ns});
     /* That a joiner waits is no flaw. The hub of its joins tells whether the threads ended unevenly. */
     if (waited_ns >= SHORTEST_STALL_NS && last->kind != NEED_JOINED)
         keep_stall(course, (struct stall){last->arrival.mark, leg->stretch, last->kind, waited_ns});

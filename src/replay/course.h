@@ -80,6 +80,14 @@ struct course_memory {
     struct course *with_legs; /* or NULL */
 };
 
+/* A new leg's length, or a part of one that was waiting after all. Many are added to their stretches at once,
+ * so that they wait for memory together. */
+struct tally_entry {
+    uint32_t stretch;
+    bool is_new_leg;
+    int64_t time_ns;
+};
+
 struct course {
     const struct profile *profile;
     struct course_memory *memory;
@@ -93,6 +101,8 @@ struct course {
     int64_t wall_ns;
     bool is_intact;
     bool sees_all_ranks; /* each has events all through */
+    size_t tally_count;
+    struct tally_entry tally[256];
 };
 
 /* Adds the first leg. */
@@ -101,12 +111,21 @@ void course_free(struct course *course);
 
 uint32_t course_add_stretch(struct course *course, struct stretch stretch);
 
+/* Brings the stretches' sums up to date. */
+void course_sum_up(struct course *course);
+
+static inline void course_tally(struct course *course, struct tally_entry entry)
+{
+    course->tally[course->tally_count++] = entry;
+    if (course->tally_count == COUNT_OF(course->tally))
+        course_sum_up(course);
+}
+
 /* The fields are stored one by one, since a whole leg would be put together on the stack and read back too
  * soon. */
 static inline uint32_t course_add_leg(struct course *course, uint32_t stretch, int64_t length_ns)
 {
-    course->stretches.items[stretch].own_ns += length_ns;
-    course->stretches.items[stretch].legs++;
+    course_tally(course, (struct tally_entry){stretch, true, length_ns});
     SPILLED_RESERVE(course->legs, course->legs.count + 1);
     course->legs.items[course->legs.count] = (struct leg){(uint64_t)length_ns, 0, stretch, NO_INDEX};
     return (uint32_t)course->legs.count++;

@@ -20,8 +20,9 @@ struct phase {
 };
 
 struct site_stretches {
-    uint32_t wait;  /* or 0 */
-    uint32_t phase; /* that began here last time, plus 1 */
+    uint32_t wait;      /* or 0 */
+    uint32_t phase;     /* that began here last time, plus 1 */
+    struct phase known; /* a copy of that, which may lack some stretches */
 };
 
 void tracks_start(struct tracks *tracks, struct course *course)
@@ -206,8 +207,10 @@ NOT_INLINED static uint32_t find_phase(struct tracks *tracks, uint32_t strand, s
                                 wanted.region, (uint32_t)tracks->phases.count);
     if (index == tracks->phases.count)
         ARRAY_PUSH(tracks->phases, wanted);
-    if (from_site != NO_INDEX)
+    if (from_site != NO_INDEX) {
         tracks->of_site[from_site].phase = index + 1;
+        tracks->of_site[from_site].known = tracks->phases.items[index];
+    }
     return index;
 }
 
@@ -216,10 +219,11 @@ static inline uint32_t phase_for(struct tracks *tracks, uint32_t strand, uint32_
     const struct track *track = &tracks->of_strand[strand];
     uint32_t region = region_of(track);
     is_alone &= region == NO_INDEX;
-    uint32_t known = track->last_site == NO_INDEX ? 0 : tracks->of_site[track->last_site].phase;
-    const struct phase *phase = known ? &tracks->phases.items[known - 1] : NULL;
-    return phase && phase->to_site == to_site && phase->region == region && phase->is_alone == is_alone
-               ? known - 1
+    const struct site_stretches *from =
+        track->last_site == NO_INDEX ? NULL : &tracks->of_site[track->last_site];
+    return from && from->phase && from->known.to_site == to_site && from->known.region == region &&
+                   from->known.is_alone == is_alone
+               ? from->phase - 1
                : find_phase(tracks, strand, (struct phase){to_site, region, is_alone});
 }
 
@@ -231,23 +235,29 @@ NOT_INLINED static uint32_t add_work_stretch(struct tracks *tracks, uint32_t str
                                                phase->is_alone, is_long, lacks_core});
 }
 
-static inline unsigned class_of(int64_t length_ns)
+NOT_INLINED static uint32_t find_short_stretch(struct tracks *tracks, uint32_t strand, uint32_t index,
+                                               unsigned class)
 {
+    struct phase *phase = &tracks->phases.items[index];
+    uint32_t from_site = tracks->of_strand[strand].last_site;
+    if (!phase->by_length[class])
+        phase->by_length[class] = add_work_stretch(tracks, strand, phase, false, false);
+    if (from_site != NO_INDEX)
+        tracks->of_site[from_site].known = *phase;
+    return phase->by_length[class];
+}
+
+/* Of the phase that was found last for that thread. */
+static inline uint32_t short_stretch(struct tracks *tracks, uint32_t strand, uint32_t index,
+                                     int64_t length_ns)
+{
+    uint32_t from_site = tracks->of_strand[strand].last_site;
     unsigned class = 0;
     int64_t bound_ns = LONG_LEG_NS;
     for (int i = 1; i < LENGTH_CLASSES; i++)
         class += length_ns < (bound_ns /= CLASS_RATIO);
-    return class;
-}
-
-static inline uint32_t short_stretch(struct tracks *tracks, uint32_t strand, uint32_t index,
-                                     int64_t length_ns)
-{
-    struct phase *phase = &tracks->phases.items[index];
-    unsigned class = class_of(length_ns);
-    if (!phase->by_length[class])
-        phase->by_length[class] = add_work_stretch(tracks, strand, phase, false, false);
-    return phase->by_length[class];
+    uint32_t known = from_site == NO_INDEX ? 0 : tracks->of_site[from_site].known.by_length[class];
+    return known ? known : find_short_stretch(tracks, strand, index, class);
 }
 
 static void add_long_work(struct tracks *tracks, uint32_t strand, uint32_t phase, int64_t length_ns,
@@ -313,46 +323,19 @@ void track_add_work(struct tracks *tracks, uint32_t strand, const struct site *s
     track->last_site = site ? index_of_site(tracks, site) : track->last_site;
 }
 
-static void prefetch_sums(const struct tracks *tracks, uint32_t stretch)
-{
-    const struct stretch *sums = &tracks->course->stretches.items[stretch];
-    prefetch(&sums->legs, offsetof(struct stretch, unfinished_ns) - offsetof(struct stretch, legs));
-}
-
-/* The work is likely to be that of last time. */
-static void foresee_work(const struct tracks *tracks, const struct track *track, int64_t now_ns,
-                         unsigned stage)
-{
-    const struct site_stretches *from = &tracks->of_site[track->last_site];
-    if (stage == 1)
-        prefetch(from, 1);
-    else if (stage == 2 && from->phase)
-        prefetch(&tracks->phases.items[from->phase - 1], sizeof(struct phase));
-    else if (stage == 3 && from->phase)
-        prefetch_sums(
-            tracks, tracks->phases.items[from->phase - 1].by_length[class_of(now_ns - track->last.time_ns)]);
-}
-
 void tracks_foresee(const struct tracks *tracks, const struct step *step, unsigned stage)
 {
     const struct track *track = &tracks->of_strand[step->strand];
     if (stage == 0) {
         prefetch(track, sizeof *track);
-        return;
+        if (step->site)
+            prefetch(&tracks->of_site[index_of_site(tracks, step->site)], CACHE_LINE_BYTES);
+    } else if (stage == 1) {
+        prefetch(track->calls.items, 1);
+        prefetch(step->site ? (const void *)track->crowd : track->samples.items, 1);
+        if (step->site && track->last_site != NO_INDEX)
+            prefetch(&tracks->of_site[track->last_site], 1);
     }
-    if (stage == 1)
-        prefetch(track->calls.items, sizeof *track->calls.items);
-    if (stage == 1)
-        prefetch(step->site ? (const void *)track->crowd : track->samples.items, CACHE_LINE_BYTES);
-    if (!step->site)
-        return;
-    const struct site_stretches *own = &tracks->of_site[index_of_site(tracks, step->site)];
-    if (stage == 1)
-        prefetch(own, 1);
-    else if (stage == 2)
-        prefetch_sums(tracks, own->wait);
-    if (step->event->what == HAPPENS_ENTER && track->last_site != NO_INDEX)
-        foresee_work(tracks, track, step->time_ns, stage);
 }
 
 struct arrival track_latest(struct tracks *tracks, uint32_t strand, int64_t now_ns)
@@ -431,6 +414,7 @@ static void divide_runs_of_polls(struct tracks *tracks)
 void tracks_finish(struct tracks *tracks)
 {
     struct course *course = tracks->course;
+    course_sum_up(course);
     divide_runs_of_polls(tracks);
     ARRAY_SORT(course->portions, compare_portions);
     ARRAY_EACH (portion, course->portions) {
