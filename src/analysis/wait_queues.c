@@ -49,12 +49,12 @@ void wait_queue_leave(struct wait_queues *queues, struct ticket *ticket)
 
 void wait_queues_free(struct wait_queues *queues)
 {
-    ARRAY_EACH (spare, queues->spare_queues) {
+    ARRAY_EACH (spare, queues->spare_queues.unused) {
         struct wait_queue *queue = *spare;
         free(queue->tickets.items);
         free(queue->sum.shares.items);
     }
-    ARRAY_EACH (spare, queues->spare_tickets)
+    ARRAY_EACH (spare, queues->spare_tickets.unused)
         free(((struct ticket *)*spare)->taken.shares.items);
     spares_free(&queues->spare_queues);
     spares_free(&queues->spare_tickets);

@@ -36,7 +36,7 @@ struct ticket {
 
 struct wait_queues {
     struct queues by_object;
-    spare_array spare_queues, spare_tickets;
+    struct spares spare_queues, spare_tickets;
 };
 
 /* A team is the object both of its barriers and of its ordered sections. */

@@ -29,7 +29,6 @@ static void give_up(void *item, void *context)
     struct flights *flights = context;
     flights->unsent += flight->message.send.strand == NO_INDEX;
     let_go(flights->calls, flight->call);
-    free(flight);
 }
 
 uint64_t flights_finish(struct flights *flights)

@@ -9,7 +9,7 @@ struct flights {
     const struct trace *trace;
     struct pending_calls *calls;
     struct queues queued;
-    spare_array spares;
+    struct spares spares;
     bool *is_blind;      /* by image */
     size_t out_of_sight; /* images that may be so now */
     uint64_t unsent;

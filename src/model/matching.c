@@ -55,9 +55,13 @@ struct matching *matching_start(const struct trace *trace, struct match_visitor 
                                   allocate(trace->strands.count, sizeof(struct runner)),
                                   allocate(trace->images.count, sizeof(struct process))};
     flights_start(&matching->flights, trace, &matching->calls);
-    for (uint32_t i = 0; i < trace->strands.count; i++)
+    for (uint32_t i = 0; i < trace->strands.count; i++) {
         if (image_of_strand(trace, i)->world != NO_INDEX)
             matching->runners[i].process = &matching->processes[trace->strands.items[i].image];
+        /* Allocated now, those of all threads lie in few pages. */
+        if (trace->strands.items[i].ending.awaiting)
+            ARRAY_RESERVE_EXACTLY(matching->runners[i].endings, 1);
+    }
     return matching;
 }
 
@@ -309,10 +313,10 @@ void matching_foresee(const struct matching *matching, const struct step *step, 
     if (step->kind != STEP_EVENT)
         return;
     if (stage == 0) {
-        prefetch(runner, sizeof *runner);
+        prefetch(runner, offsetof(struct runner, far.fact.number));
     } else if (stage == 1) {
-        prefetch(runner->process, CACHE_LINE_BYTES);
-        prefetch(runner->endings.items, CACHE_LINE_BYTES);
+        prefetch(runner->process, offsetof(struct process, doubts.held));
+        prefetch(runner->endings.items, 1);
         if (runner->call)
             prefetch(runner->call, sizeof *runner->call);
     } else {

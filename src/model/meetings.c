@@ -77,7 +77,7 @@ void meetings_leave(struct meetings *meetings, struct seat *seat, struct pending
 void meetings_finish(struct meetings *meetings)
 {
     queues_drain(&meetings->open, retire, meetings);
-    ARRAY_EACH (meeting, meetings->spares)
+    ARRAY_EACH (meeting, meetings->spares.unused)
         free(((struct meeting *)*meeting)->members.items);
     spares_free(&meetings->spares);
 }

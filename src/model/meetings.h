@@ -10,7 +10,7 @@ struct meetings {
     const struct trace *trace;
     struct pending_calls *calls;
     struct queues open;
-    spare_array spares;
+    struct spares spares;
 };
 
 struct seat {

@@ -19,7 +19,7 @@ struct pending_call {
 
 struct pending_calls {
     struct match_visitor visitor;
-    spare_array spares;
+    struct spares spares;
 };
 
 /* A receive that has ended. */

@@ -12,6 +12,9 @@
 #define LANES 8
 #define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int(lane) = 0; (lane) < LANES; (lane)++)
 
+#define MOST_CACHED_PLANS 2048
+#define LEGS_AHEAD ((int64_t)16)
+
 struct times {
     double ns[LANES];
 };
@@ -121,6 +124,19 @@ static inline void advance(struct times *restrict clock, const double *restrict 
         clock->ns[lane] += own_ns * scale[lane];
 }
 
+/* With many threads, plans, clocks and ends do not stay in the cache. */
+ALWAYS_INLINE void foresee(const struct pass *pass, uint32_t index)
+{
+    const struct leg *legs = pass->course->legs.items;
+    uint32_t far = index + 2 * LEGS_AHEAD, ring = pass->course->reach - 1;
+    prefetch(&pass->plans[legs[far].stretch], sizeof *pass->plans);
+    prefetch(&pass->clocks[pass->plans[legs[index + LEGS_AHEAD].stretch].strand], sizeof *pass->clocks);
+    if (legs[far].flags & LEG_IS_LINKED)
+        prefetch(&pass->recent[far & ring], sizeof *pass->recent);
+    if (legs[far].link != NO_INDEX)
+        prefetch(&pass->recent[legs[far].link & ring], sizeof *pass->recent);
+}
+
 /* The loader chooses among the clones before TSan is ready for that code. */
 #if defined(__x86_64__) && !defined(HAS_SANITIZER)
 __attribute__((target_clones("avx2", "default")))
@@ -133,10 +149,14 @@ run_pass(struct pass *pass)
     const struct plan *plans = pass->plans;
     struct times *clocks = pass->clocks;
     struct times hub = {0};
+    int64_t foreseen =
+        course->stretches.count > MOST_CACHED_PLANS ? (int64_t)course->legs.count - 2 * LEGS_AHEAD : 0;
     for (uint32_t i = 0, count = (uint32_t)course->legs.count; i < count; i++) {
         struct leg leg = legs[i];
         if (i % STEPS_BETWEEN_RELIEFS == 0)
             spills_relieve();
+        if (i < foreseen)
+            foresee(pass, i);
         const struct plan *plan = &plans[leg.stretch];
         if (leg.flags == 0 && leg.link == NO_INDEX) {
             advance(&clocks[plan->strand], plan->scale, (double)(int64_t)leg.own_ns);

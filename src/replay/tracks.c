@@ -10,6 +10,7 @@
 #define BLOCKED_RATIO 16
 #define SHORTEST_BLOCKED_NS (32 * NS_PER_MS)
 #define ALONE_RATIO 20
+#define USUAL_SAMPLES 5
 
 /* One thread's work between two sites. */
 struct phase {
@@ -31,8 +32,13 @@ void tracks_start(struct tracks *tracks, struct course *course)
     *tracks = (struct tracks){course, trace, allocate(trace->strands.count, sizeof(struct track)),
                               allocate(trace->images.count, sizeof(struct crowd)),
                               allocate(trace->sites.count + 1, sizeof(struct site_stretches))};
-    for (size_t i = 0; i < trace->strands.count; i++)
-        tracks->of_strand[i].crowd = &tracks->of_image[trace->strands.items[i].image];
+    for (size_t i = 0; i < trace->strands.count; i++) {
+        struct track *track = &tracks->of_strand[i];
+        track->crowd = &tracks->of_image[trace->strands.items[i].image];
+        /* Allocated now, those of all threads lie in few pages. */
+        ARRAY_RESERVE_EXACTLY(track->calls, 1);
+        ARRAY_RESERVE_EXACTLY(track->samples, USUAL_SAMPLES);
+    }
 }
 
 static uint32_t index_of_site(const struct tracks *tracks, const struct site *site)
@@ -432,6 +438,10 @@ void tracks_finish(struct tracks *tracks)
         if (crowd->company_ns * ALONE_RATIO > course->wall_ns)
             course->widths[i] = (double)crowd->company_thread_ns / (double)crowd->company_ns;
         free(crowd->living.items);
+    }
+    for (size_t i = 0; i < tracks->trace->strands.count; i++) {
+        free(tracks->of_strand[i].calls.items);
+        free(tracks->of_strand[i].samples.items);
     }
     free(tracks->of_strand);
     free(tracks->of_image);

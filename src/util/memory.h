@@ -53,6 +53,9 @@ static inline void *array_reserve(void *items, size_t *capacity, size_t needed, 
 #define ARRAY_RESERVE(array, needed) \
     ((array).items =                 \
          array_reserve((array).items, &(array).capacity, needed, sizeof(__typeof__(*(array).items))))
+/* For an empty one. */
+#define ARRAY_RESERVE_EXACTLY(array, needed) \
+    ((array).items = allocate((array).capacity = (needed), sizeof(__typeof__(*(array).items))))
 /* Gives the new item's index. */
 #define ARRAY_PUSH(array, ...)                                \
     __extension__({                                           \
