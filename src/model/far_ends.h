@@ -18,7 +18,14 @@ struct noted_end {
 };
 
 /* An image owns lists by its channels' keys. Other owners have one of these added. */
-enum { OWNER_OF_GAPS = 1, OWNER_OF_ACTIVITIES, OWNER_OF_SUMS, OWNER_OF_MEETINGS, OWNER_OF_SOURCES };
+enum {
+    OWNER_OF_GAPS = 1,
+    OWNER_OF_ACTIVITIES,
+    OWNER_OF_SUMS,
+    OWNER_OF_MEETINGS,
+    OWNER_OF_SOURCES,
+    OWNER_OF_LATEST
+};
 #define LIST_OF(kind, key) ((struct list_name){(uint64_t)(kind) << 32, key})
 
 struct far_ends *far_ends_start(const struct trace *trace, const struct division *division,

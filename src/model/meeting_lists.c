@@ -15,7 +15,9 @@ struct gathering {
     struct analyst *analyst;
     struct shelf_writer shelf;
     ARRAY(struct list_reader) members;
+    end_array turn[MEETINGS_IN_TURN]; /* the arrivals at each of its meetings */
     end_array arrivals, sources;
+    end_array latest; /* at each meeting of many members. Most calls need no other arrival. */
 };
 
 static unsigned analyst_of(struct meeting_name meeting, unsigned analyst_count)
@@ -51,35 +53,63 @@ static void sort_by_time(struct noted_end *arrivals, size_t count)
     }
 }
 
-static void write_pieces(struct gathering *gathering, uint64_t key)
+static void write_piece(struct gathering *gathering, struct list_name list, end_array *entries, size_t fewest)
 {
-    shelf_add_piece(&gathering->shelf, LIST_OF(OWNER_OF_MEETINGS, key), gathering->arrivals.items,
-                    gathering->arrivals.count, sizeof(struct noted_end));
-    shelf_add_piece(&gathering->shelf, LIST_OF(OWNER_OF_SOURCES, key), gathering->sources.items,
-                    gathering->sources.count, sizeof(struct noted_end));
-    gathering->arrivals.count = gathering->sources.count = 0;
+    if (entries->count < fewest)
+        return;
+    shelf_add_piece(&gathering->shelf, list, entries->items, entries->count, sizeof *entries->items);
+    entries->count = 0;
     spills_relieve();
 }
 
-/* Adds its arrivals, each with their count as its detail. Returns the next number that any member has. */
-static int64_t gather_meeting(struct gathering *gathering, int64_t number)
+/* Each list fills its own pieces, so that the short ones lie in few pages. */
+static void write_pieces(struct gathering *gathering, uint64_t key, size_t fewest)
 {
-    int64_t next = INT64_MAX;
-    size_t first = gathering->arrivals.count;
-    ARRAY_EACH (member, gathering->members) {
-        const struct noted_end *arrival = list_seek(member, number);
-        if (arrival && arrival->number == number) {
-            ARRAY_PUSH(gathering->arrivals, *arrival);
-            if (arrival->detail)
-                ARRAY_PUSH(gathering->sources, *arrival);
-            arrival = list_next(member);
-        }
-        next = arrival ? earlier(next, later(number + 1, arrival->number)) : next;
+    write_piece(gathering, LIST_OF(OWNER_OF_MEETINGS, key), &gathering->arrivals, fewest);
+    write_piece(gathering, LIST_OF(OWNER_OF_SOURCES, key), &gathering->sources, fewest);
+    write_piece(gathering, LIST_OF(OWNER_OF_LATEST, key), &gathering->latest, fewest);
+}
+
+/* Returns the member's first number from `end` on. */
+static int64_t read_member(struct gathering *gathering, struct list_reader *member, int64_t number,
+                           int64_t end)
+{
+    for (const struct noted_end *arrival; (arrival = list_seek(member, number));
+         number = arrival->number + 1) {
+        if (arrival->number >= end)
+            return arrival->number;
+        ARRAY_PUSH(gathering->turn[arrival->number % MEETINGS_IN_TURN], *arrival);
     }
-    size_t count = gathering->arrivals.count - first;
-    if (count > 0) {
-        sort_by_time(gathering->arrivals.items + first, count);
-        gathering->arrivals.items[first].detail = (uint32_t)count;
+    return INT64_MAX;
+}
+
+/* The first arrival gets their count as its detail. */
+static void add_meeting(struct gathering *gathering, end_array *arrivals)
+{
+    ARRAY_EACH (arrival, *arrivals)
+        if (arrival->detail)
+            ARRAY_PUSH(gathering->sources, *arrival);
+    sort_by_time(arrivals->items, arrivals->count);
+    if (gathering->members.count > FEW_MEMBERS)
+        ARRAY_PUSH(gathering->latest, arrivals->items[arrivals->count - 1]);
+    arrivals->items->detail = (uint32_t)arrivals->count;
+    ARRAY_EACH (arrival, *arrivals)
+        ARRAY_PUSH(gathering->arrivals, *arrival);
+    arrivals->count = 0;
+}
+
+/* Every member's list lies in other pages, so each is visited once for the whole turn. Returns the next
+ * number that any member has. */
+static int64_t gather_turn(struct gathering *gathering, struct meeting_name first)
+{
+    int64_t end = (first.number / MEETINGS_IN_TURN + 1) * MEETINGS_IN_TURN;
+    int64_t next = INT64_MAX;
+    ARRAY_EACH (member, gathering->members)
+        next = earlier(next, read_member(gathering, member, first.number, end));
+    for (end_array *arrivals = gathering->turn; arrivals < gathering->turn + MEETINGS_IN_TURN; arrivals++) {
+        if (arrivals->count > 0)
+            add_meeting(gathering, arrivals);
+        write_pieces(gathering, first.key, ARRIVALS_IN_PIECE);
     }
     return next;
 }
@@ -88,16 +118,13 @@ static void gather_communicator(struct gathering *gathering, uint64_t key)
 {
     const struct analyst *analyst = gathering->analyst;
     for (int64_t number = 0; number < INT64_MAX - (int64_t)analyst->count * MEETINGS_IN_TURN;) {
-        unsigned turns = (analyst->index + analyst->count -
-                          analyst_of((struct meeting_name){key, number}, analyst->count)) %
-                         analyst->count;
-        number = turns ? (number / MEETINGS_IN_TURN + turns) * MEETINGS_IN_TURN
-                       : gather_meeting(gathering, number);
-        if (gathering->arrivals.count >= ARRIVALS_IN_PIECE)
-            write_pieces(gathering, key);
+        struct meeting_name meeting = {key, number};
+        unsigned turns =
+            (analyst->index + analyst->count - analyst_of(meeting, analyst->count)) % analyst->count;
+        number =
+            turns ? (number / MEETINGS_IN_TURN + turns) * MEETINGS_IN_TURN : gather_turn(gathering, meeting);
     }
-    if (gathering->arrivals.count > 0)
-        write_pieces(gathering, key);
+    write_pieces(gathering, key, 1);
 }
 
 const struct spill *gather_meetings(const struct trace *trace, const struct division *division,
@@ -124,6 +151,9 @@ const struct spill *gather_meetings(const struct trace *trace, const struct divi
     free(gathering.members.items);
     free(gathering.arrivals.items);
     free(gathering.sources.items);
+    free(gathering.latest.items);
+    for (int i = 0; i < MEETINGS_IN_TURN; i++)
+        free(gathering.turn[i].items);
     return shelf_exchange(&gathering.shelf, analyst);
 }
 
@@ -133,6 +163,26 @@ static void keep_if_present(struct arrival *latest, const struct noted_end *arri
         *latest = (struct arrival){arrival->strand, NO_INDEX, arrival->time_ns};
 }
 
+static const struct noted_end *find_latest_by(struct meeting_reader *reader, int64_t number, int64_t now_ns)
+{
+    const struct noted_end *latest = reader->latest.piece_count ? list_find(&reader->latest, number) : NULL;
+    if (latest && latest->time_ns <= now_ns)
+        return latest;
+    const struct noted_end *arrivals = list_find(&reader->arrivals, number);
+    if (!arrivals)
+        return NULL;
+    size_t present = arrivals->detail;
+    for (size_t low = 0; low < present && arrivals[present - 1].time_ns > now_ns;) {
+        size_t middle = low + (present - low) / 2;
+        if (arrivals[middle].time_ns <= now_ns)
+            low = middle + 1;
+        else
+            present = middle;
+    }
+    reader->arrivals.position += arrivals->detail - 1;
+    return present ? &arrivals[present - 1] : NULL;
+}
+
 void meeting_reader_add_arrivals(struct meeting_reader *reader, const struct spill *shelves,
                                  unsigned analyst_count, struct meeting_name meeting, struct mpi_call *call)
 {
@@ -140,20 +190,10 @@ void meeting_reader_add_arrivals(struct meeting_reader *reader, const struct spi
     if (reader->shelf != shelf)
         *reader = (struct meeting_reader){
             shelf, list_open(shelf, LIST_OF(OWNER_OF_MEETINGS, meeting.key), sizeof(struct noted_end)),
-            list_open(shelf, LIST_OF(OWNER_OF_SOURCES, meeting.key), sizeof(struct noted_end))};
-    const struct noted_end *arrivals = list_find(&reader->arrivals, meeting.number);
-    if (!arrivals)
-        return;
-    size_t present = arrivals->detail;
-    for (size_t low = 0; low < present && arrivals[present - 1].time_ns > call->time.to_ns;) {
-        size_t middle = low + (present - low) / 2;
-        if (arrivals[middle].time_ns <= call->time.to_ns)
-            low = middle + 1;
-        else
-            present = middle;
-    }
-    reader->arrivals.position += arrivals->detail - 1;
-    keep_if_present(&call->member, present ? &arrivals[present - 1] : NULL, call->time.to_ns);
+            list_open(shelf, LIST_OF(OWNER_OF_SOURCES, meeting.key), sizeof(struct noted_end)),
+            list_open(shelf, LIST_OF(OWNER_OF_LATEST, meeting.key), sizeof(struct noted_end))};
+    keep_if_present(&call->member, find_latest_by(reader, meeting.number, call->time.to_ns),
+                    call->time.to_ns);
     if (reader->sources.piece_count > 0)
         keep_if_present(&call->source, list_find(&reader->sources, meeting.number), call->time.to_ns);
 }

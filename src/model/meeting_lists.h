@@ -17,7 +17,7 @@ const struct spill *gather_meetings(const struct trace *trace, const struct divi
 /* For one communicator. All zeros is a new one. */
 struct meeting_reader {
     const struct spill *shelf;
-    struct list_reader arrivals, sources;
+    struct list_reader arrivals, sources, latest;
 };
 
 /* Adds the latest member and the source that had come by the call's end. */

@@ -147,7 +147,7 @@ const void *list_find(struct list_reader *reader, int64_t order)
     if (present && *present < order && reader->position + 1 < reader->pieces[reader->piece].count &&
         order_at((const uint8_t *)present, 1, reader->entry_size) == order)
         return list_next(reader);
-    if (reader->piece < reader->piece_count && seek_in_piece(reader, order) &&
+    if (present && reader->pieces[reader->piece].ceiling >= order && seek_in_piece(reader, order) &&
         *(const int64_t *)list_entry(reader) == order)
         return list_entry(reader);
     for (seek_piece(reader, order);

@@ -6,6 +6,7 @@
 #include "util/queues.h"
 
 #define RANKS 4
+#define MANY_RANKS 20
 #define FUNCTIONS 4
 #define ANYONE NO_INDEX
 
@@ -19,7 +20,7 @@ struct planned {
     bool is_cut_short;
 };
 
-static ARRAY(struct planned) plans[RANKS];
+static ARRAY(struct planned) plans[MANY_RANKS];
 
 static struct found_causes waits;
 
@@ -45,12 +46,12 @@ static void write_call(struct tracer *tracer, const struct planned *plan)
     span_leave(tracer, span, out, plan->is_cut_short);
 }
 
-static void write_rank(int rank, int64_t end_ns)
+static void write_rank(int rank, int ranks, int64_t end_ns)
 {
     static struct tracer tracer;
     static struct sample_log log;
     open_process(rank, 1 << 24, FUNCTIONS);
-    make_rank(rank, RANKS);
+    make_rank(rank, ranks);
     open_thread(0, (struct thread_record){.tid = 100 + (uint32_t)rank}, &tracer, &log);
     assert_true(tracer_add_awaiting(&tracer));
     int64_t reached_ns = 0;
@@ -82,11 +83,11 @@ static void find_in_part(struct analyst *analyst, void *context)
 }
 
 /* Any number of analysts must find the same. */
-static void analyse(int64_t end_ns)
+static void analyse_ranks(int ranks, int64_t end_ns)
 {
     create_experiment();
-    for (int rank = 0; rank < RANKS; rank++) {
-        write_rank(rank, end_ns);
+    for (int rank = 0; rank < ranks; rank++) {
+        write_rank(rank, ranks, end_ns);
         plans[rank].count = 0;
     }
     load_experiment(&FILTER_ALL);
@@ -95,6 +96,11 @@ static void analyse(int64_t end_ns)
     assert_true(waits.is_intact);
     for (unsigned count = 2; count <= RANKS + 1; count++)
         share_among_threads(count, find_in_part, places);
+}
+
+static void analyse(int64_t end_ns)
+{
+    analyse_ranks(RANKS, end_ns);
 }
 
 static void clean_up(void)
@@ -228,6 +234,30 @@ TEST(a_broadcast_waits_for_its_source_and_a_barrier_for_the_last)
     clean_up();
 }
 
+/* Every other meeting is left by rank 0 before its last member comes, so that rank waits for the one before.
+ */
+TEST(a_meeting_of_many_waits_for_the_last_that_came_in_time)
+{
+    const int meetings = 2100;
+    int64_t expected_ns[MANY_RANKS][MANY_RANKS] = {0};
+    for (int meeting = 0; meeting < meetings; meeting++) {
+        int last = 1 + (int)random_below(MANY_RANKS - 1), before_last = 1 + last % (MANY_RANKS - 1);
+        int64_t start_ms = 10 * (int64_t)meeting;
+        for (int rank = 0; rank < MANY_RANKS; rank++) {
+            bool leaves_early = rank == 0 && meeting % 2;
+            int in_ms = rank == last ? 8 : rank == before_last ? 4 : 1;
+            PLAN(rank, Reduce, start_ms + in_ms, start_ms + (leaves_early ? 5 : 9), 1,
+                 {FACT_MEET, MEETINGS, (uint64_t)meeting + 1});
+            expected_ns[rank][leaves_early ? before_last : last] += MS((leaves_early ? 4 : 8) - in_ms);
+        }
+    }
+    analyse_ranks(MANY_RANKS, MS(10) * meetings);
+    for (uint32_t pair = 0; pair < MANY_RANKS * MANY_RANKS; pair++)
+        assert_int_equal(waited(LATE_MEMBER, pair / MANY_RANKS, pair % MANY_RANKS, 0),
+                         expected_ns[pair / MANY_RANKS][pair % MANY_RANKS]);
+    clean_up();
+}
+
 struct simulation {
     int64_t now_ms[RANKS];
     uint64_t numbers[RANKS][RANKS][TAGS];
@@ -338,5 +368,6 @@ RUN_TESTS(cmocka_unit_test(the_transfer_after_a_late_send_is_no_wait),
           cmocka_unit_test(a_probe_takes_the_wait_from_its_receive),
           cmocka_unit_test(work_between_runs_of_polls_is_no_wait),
           cmocka_unit_test(a_broadcast_waits_for_its_source_and_a_barrier_for_the_last),
+          cmocka_unit_test(a_meeting_of_many_waits_for_the_last_that_came_in_time),
           cmocka_unit_test(random_programs_give_their_own_waits),
           cmocka_unit_test(queues_keep_their_order_through_removals))
