@@ -24,8 +24,11 @@ struct task {
 
 static void add_causes(cause_array *causes, const struct cause *more, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(*causes, more[i]);
+    if (count == 0)
+        return;
+    ARRAY_RESERVE(*causes, causes->count + count);
+    memcpy(causes->items + causes->count, more, count * sizeof *more);
+    causes->count += count;
 }
 
 void found_causes_take(struct found_causes *found, struct blame *blame)

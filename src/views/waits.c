@@ -122,6 +122,28 @@ static int compare_rows(const void *left, const void *right)
     return a->wait_ns != b->wait_ns ? ORDER(b->wait_ns, a->wait_ns) : ORDER(a->site, b->site);
 }
 
+/* A place's calls go to its largest row, of those from `first` on. */
+static void count_mpi_calls(struct waits *waits, size_t first)
+{
+    struct map place_by_key = {0};
+    ARRAY(struct wait_row *) largest = {0};
+    for (size_t i = first; i < waits->rows.count; i++) {
+        struct wait_row *row = &waits->rows.items[i];
+        uint32_t place = map_intern(&place_by_key, key_of(waits, row->site), 0, (uint32_t)largest.count);
+        if (place >= largest.count)
+            ARRAY_PUSH(largest, row);
+        else if (compare_rows(row, largest.items[place]) < 0)
+            largest.items[place] = row;
+    }
+    ARRAY_EACH (site, waits->profile->trace.sites) {
+        uint32_t place = call_is_mpi(site->call) ? map_find(&place_by_key, key_of(waits, site), 0) : NO_INDEX;
+        if (place < largest.count)
+            largest.items[place]->calls += site->calls;
+    }
+    free(largest.items);
+    map_free(&place_by_key);
+}
+
 /* Most of an MPI call may be no waiting at all, so these rows come from the events alone. */
 static void add_mpi_waits(struct waits *waits, const struct found_causes *found)
 {
@@ -136,18 +158,7 @@ static void add_mpi_waits(struct waits *waits, const struct found_causes *found)
             if (index != NO_INDEX)
                 waits->rows.items[index].wait_ns += cause->wait_ns;
         }
-    struct map largest_by_place = {0};
-    if (waits->rows.count > first)
-        qsort(waits->rows.items + first, waits->rows.count - first, sizeof *waits->rows.items, compare_rows);
-    for (size_t i = first; i < waits->rows.count; i++)
-        map_intern(&largest_by_place, key_of(waits, waits->rows.items[i].site), 0, (uint32_t)i);
-    ARRAY_EACH (site, trace->sites) {
-        uint32_t index =
-            call_is_mpi(site->call) ? map_find(&largest_by_place, key_of(waits, site), 0) : NO_INDEX;
-        if (index < waits->rows.count)
-            waits->rows.items[index].calls += site->calls;
-    }
-    map_free(&largest_by_place);
+    count_mpi_calls(waits, first);
 }
 
 /* In the top rows, a line that reads a thousand files must not be lost for being cheap in each. The rows are
@@ -180,9 +191,10 @@ static void fold_lesser_files(struct waits *waits)
         row->wait_ns = 0;
         row->calls = 0;
     }
+    if (places.count > 0)
+        ARRAY_SORT(waits->rows, compare_rows);
     map_free(&place_by_key);
     free(places.items);
-    ARRAY_SORT(waits->rows, compare_rows);
 }
 
 /* "mutex" for pthread_mutex_lock. */
