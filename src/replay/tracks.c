@@ -29,9 +29,12 @@ struct site_stretches {
 void tracks_start(struct tracks *tracks, struct course *course)
 {
     const struct trace *trace = &course->profile->trace;
-    *tracks = (struct tracks){course, trace, allocate(trace->strands.count, sizeof(struct track)),
+    *tracks = (struct tracks){course,
+                              trace,
+                              allocate(trace->strands.count, sizeof(struct track)),
                               allocate(trace->images.count, sizeof(struct crowd)),
-                              allocate(trace->sites.count + 1, sizeof(struct site_stretches))};
+                              allocate(trace->sites.count + 1, sizeof(struct site_stretches)),
+                              .portions = {course}};
     for (size_t i = 0; i < trace->strands.count; i++) {
         struct track *track = &tracks->of_strand[i];
         track->crowd = &tracks->of_image[trace->strands.items[i].image];
@@ -133,17 +136,6 @@ void track_end(struct tracks *tracks, uint32_t strand, int64_t now_ns)
                             .sampled_ns = track->sampled_ns};
 }
 
-/* Until the end, a portion's share is its weight. */
-static void add_portion(struct tracks *tracks, uint32_t stretch, uint32_t node, int64_t weight_ns)
-{
-    struct course *course = tracks->course;
-    uint32_t index = map_intern(&tracks->portion_by_node, stretch, node, (uint32_t)course->portions.count);
-    if (index == course->portions.count)
-        ARRAY_PUSH(course->portions, (struct portion){stretch, node});
-    course->portions.items[index].share += (double)weight_ns;
-    course->stretches.items[stretch].sampled_ns += weight_ns;
-}
-
 void track_add_sample(struct tracks *tracks, const struct step *step)
 {
     struct track *track = &tracks->of_strand[step->strand];
@@ -151,7 +143,7 @@ void track_add_sample(struct tracks *tracks, const struct step *step)
     if (track->is_in_gap || step->weight_ns <= 0)
         return;
     if (call && call_is_poll(call->site->call))
-        add_portion(tracks, tracks_wait_stretch(tracks, call->site), step->node, step->weight_ns);
+        portions_add(&tracks->portions, tracks_wait_stretch(tracks, call->site), step->node, step->weight_ns);
     if (open_call_kind(call) != WAIT_NONE)
         return;
     track->sampled_ns += track->period_ns = step->weight_ns;
@@ -276,7 +268,7 @@ static void add_long_work(struct tracks *tracks, uint32_t strand, uint32_t phase
             add_work_stretch(tracks, strand, &tracks->phases.items[phase], true, lacks_core);
         int64_t part_ns = (int64_t)((__int128)length_ns * sample->weight_ns / sampled_ns);
         add_leg(tracks, strand, stretch, part_ns);
-        add_portion(tracks, stretch, sample->node, sample->weight_ns);
+        portions_add(&tracks->portions, stretch, sample->node, sample->weight_ns);
         length_ns -= part_ns;
         sampled_ns -= sample->weight_ns;
     }
@@ -298,7 +290,7 @@ NOT_INLINED static void add_sampled_work(struct tracks *tracks, uint32_t strand,
         uint32_t stretch = short_stretch(tracks, strand, phase, length_ns);
         add_leg(tracks, strand, stretch, length_ns);
         ARRAY_EACH (sample, track->samples)
-            add_portion(tracks, stretch, sample->node, sample->weight_ns);
+            portions_add(&tracks->portions, stretch, sample->node, sample->weight_ns);
         return;
     }
     int64_t lacking_ns = 2 * (length_ns - sampled_ns) > 3 * track->period_ns ? length_ns - sampled_ns : 0;
@@ -375,13 +367,6 @@ struct arrival tracks_likely_waker(struct tracks *tracks, const struct crowd *cr
                                                                      : track_latest(tracks, worker, now_ns);
 }
 
-static int compare_portions(const void *left, const void *right)
-{
-    const struct portion *a = left;
-    const struct portion *b = right;
-    return a->stretch != b->stretch ? ORDER(a->stretch, b->stretch) : ORDER(a->node, b->node);
-}
-
 static void lend_portions(struct course *course, const struct phase *phase)
 {
     const struct stretch *richest = &course->stretches.items[OUTSIDE_STRETCH];
@@ -402,19 +387,21 @@ static void lend_portions(struct course *course, const struct phase *phase)
 static void divide_runs_of_polls(struct tracks *tracks)
 {
     struct course *course = tracks->course;
+    portions_sum_up(&tracks->portions);
     for (size_t i = 0, count = course->portions.count; i < count; i++) {
         struct portion portion = course->portions.items[i];
         const struct stretch *work = &course->stretches.items[portion.stretch];
         if (work->kind == STRETCH_WORK && work->site != NO_INDEX &&
             call_is_poll(site_of_stretch(course, work)->call) && tracks->of_site[work->site].wait &&
             work->sampled_ns > 2 * work->own_ns)
-            add_portion(tracks, tracks->of_site[work->site].wait, portion.node,
-                        llround(portion.share * (1 - (double)work->own_ns / (double)work->sampled_ns)));
+            portions_add(&tracks->portions, tracks->of_site[work->site].wait, portion.node,
+                         llround(portion.share * (1 - (double)work->own_ns / (double)work->sampled_ns)));
     }
+    portions_sum_up(&tracks->portions);
     ARRAY_EACH (stretch, course->stretches)
         if (stretch->kind == STRETCH_WAIT && stretch->sampled_ns > 0)
-            add_portion(tracks, stretch_index(course, stretch), NO_INDEX,
-                        later(0, stretch->own_ns + stretch->waited_ns - stretch->sampled_ns));
+            portions_add(&tracks->portions, stretch_index(course, stretch), NO_INDEX,
+                         later(0, stretch->own_ns + stretch->waited_ns - stretch->sampled_ns));
 }
 
 void tracks_finish(struct tracks *tracks)
@@ -422,13 +409,7 @@ void tracks_finish(struct tracks *tracks)
     struct course *course = tracks->course;
     course_sum_up(course);
     divide_runs_of_polls(tracks);
-    ARRAY_SORT(course->portions, compare_portions);
-    ARRAY_EACH (portion, course->portions) {
-        struct stretch *stretch = &course->stretches.items[portion->stretch];
-        portion->share /= (double)stretch->sampled_ns;
-        if (stretch->portion_count++ == 0)
-            stretch->first_portion = (uint32_t)(portion - course->portions.items);
-    }
+    portions_finish(&tracks->portions);
     ARRAY_EACH (stretch, course->stretches)
         stretch->sampled_ns = stretch->lacks_core || stretch->kind == STRETCH_WAIT ? 0 : stretch->sampled_ns;
     ARRAY_EACH (phase, tracks->phases)
@@ -449,5 +430,4 @@ void tracks_finish(struct tracks *tracks)
     free(tracks->phases.items);
     map_free(&tracks->phase_by_sites);
     map_free(&tracks->stretch_by_node);
-    map_free(&tracks->portion_by_node);
 }

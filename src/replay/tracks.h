@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_REPLAY_TRACKS_H
 #define LOCKSTEP_REPLAY_TRACKS_H
 
-#include "replay/course.h"
+#include "replay/portions.h"
 
 struct open_call {
     const struct site *site;
@@ -57,7 +57,7 @@ struct tracks {
     ARRAY(struct phase) phases;
     struct map phase_by_sites;
     struct map stretch_by_node;
-    struct map portion_by_node;
+    struct portion_sums portions;
 };
 
 void tracks_start(struct tracks *tracks, struct course *course);

@@ -12,9 +12,14 @@ struct map_entry {
     uint32_t index_plus_one;
 };
 
+static uint64_t hash_of(uint64_t a, uint32_t b)
+{
+    return hash_mix(hash_mix(0, a), b);
+}
+
 static struct map_entry *probe(const struct map *map, uint64_t a, uint32_t b)
 {
-    for (uint64_t i = hash_mix(hash_mix(0, a), b);; i++) {
+    for (uint64_t i = hash_of(a, b);; i++) {
         struct map_entry *entry = &map->entries[i & (map->size - 1)];
         if (entry->index_plus_one == 0 || (entry->a == a && entry->b == b))
             return entry;
@@ -47,6 +52,12 @@ uint32_t map_intern(struct map *map, uint64_t a, uint32_t b, uint32_t fresh)
 uint32_t map_find(const struct map *map, uint64_t a, uint32_t b)
 {
     return map->size ? probe(map, a, b)->index_plus_one - 1 : NO_INDEX;
+}
+
+void map_prefetch(const struct map *map, uint64_t a, uint32_t b)
+{
+    if (map->size)
+        prefetch(&map->entries[hash_of(a, b) & (map->size - 1)], 1);
 }
 
 void map_free(struct map *map)

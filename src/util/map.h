@@ -18,6 +18,7 @@ struct map {
 /* Gives the stored index; for a new key it stores and gives `fresh`. */
 uint32_t map_intern(struct map *map, uint64_t a, uint32_t b, uint32_t fresh);
 uint32_t map_find(const struct map *map, uint64_t a, uint32_t b);
+void map_prefetch(const struct map *map, uint64_t a, uint32_t b);
 void map_free(struct map *map);
 
 /* Keeps one copy of each text, numbered in order. Index 0 is the empty text. */
