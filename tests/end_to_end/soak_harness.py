@@ -5,10 +5,8 @@ import os
 import random
 import signal
 import subprocess
-import time
 
-from harness import LOCKSTEP
-from mpi_harness import state_and_parent
+from harness import LOCKSTEP, wait_until
 
 PERCENT = float(os.environ.get("SOAK_PERCENT", "0"))
 SEED = os.environ.get("SOAK_SEED", "1")
@@ -25,18 +23,7 @@ def chance(*name):
 
 def await_briefly(condition):
     """Polls often enough to catch the start of a run."""
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.0005)
-
-
-def is_alive(pid):
-    """A process's first thread can be a zombie while the others run."""
-    try:
-        return state_and_parent(pid)[0] not in "XZ" or len(os.listdir(f"/proc/{pid}/task")) > 1
-    except OSError:
-        return False
+    wait_until(condition, pause_s=0.0005)
 
 
 @contextlib.contextmanager

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Experiment, lockstep, record
-from soak_harness import await_briefly, chance, is_alive, killed_at_end, rounds
+from harness import BUILD, Experiment, is_alive, lockstep, record
+from soak_harness import await_briefly, chance, killed_at_end, rounds
 
 NOTES = struct.Struct("5q")
 DIGITS = 16
