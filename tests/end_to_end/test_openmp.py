@@ -284,6 +284,7 @@ def test_a_users_own_tool_still_loads(way, monkeypatch):
         way, "UNUSED"
     )
     monkeypatch.setenv(setting, "disabled" if way == "disabled" else str(tool))
+    monkeypatch.setenv("KMP_USE_YIELD", "0")  # or on a busy machine the runtime gets no sample
     result = lockstep("run", "--quiet", "-o", "x.lockstep", *command, "barrier")
     assert result.stdout == execute(*command, "barrier").stdout
     assert ("tool runs" in result.stdout) == (way != "disabled")
