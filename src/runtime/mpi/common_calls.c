@@ -1,6 +1,6 @@
 #include "runtime/mpi/common_calls.h"
 
-void note_if_plain(struct recent_site *recent, unsigned entry, uintptr_t frame)
+void note_if_plain(struct tracer *tracer, struct recent_site *recent, unsigned entry, uintptr_t frame)
 {
     const struct shortcut *shortcut = recent->shortcut;
     uint32_t generation = loader_generation;
@@ -12,6 +12,22 @@ void note_if_plain(struct recent_site *recent, unsigned entry, uintptr_t frame)
     recent->plain.generation = generation;
     recent->plain.function = known_routes[entry].function;
     recent->plain.checks = shortcut->checks;
+    struct poll_tally *tally = polls_tally(&tracer->events, recent->site->id);
+    recent->plain.tally = tally ? tally : tracer->events.polls;
+}
+
+int poll_in_full(mpi_word *arguments, unsigned entry, uintptr_t frame)
+{
+    struct tracer *tracer = current_tracer;
+    if (tracer && registry->traces_mpi && tracer_is_free_for(tracer, frame) &&
+        tracer->polls.untimed < tracer->polls.plain_credit) {
+        tracer_take_claim(tracer, frame);
+        note_if_plain(tracer, recent_site_of(tracer, tracer->claim), entry, frame);
+        tracer_unclaim(tracer);
+    }
+    struct dispatched outcome = mpi_dispatch(arguments, entry, frame);
+    struct mpi_call call = {signature_of(call_of_entry(entry)), arguments, .frame = frame};
+    return outcome.next ? call_library(&call, outcome.next) : (int)outcome.result;
 }
 
 struct dispatched plain_finish_in_full(struct mpi_call call, struct site_record *site, uint32_t serial,
@@ -22,6 +38,10 @@ struct dispatched plain_finish_in_full(struct mpi_call call, struct site_record 
     call.goes_on = call.is_untimed = has(&call, FLAG);
     call.handle_changes = world.handle_changes;
     if (call_resume(&call)) {
+        if (call.goes_on) {
+            scene.site = scene.tracer->polls.site;
+            serial = scene.tracer->polls.serial;
+        }
         after(&call, state);
         call_leave(&call, (struct span){PLAIN_DEPTH, serial});
         tracer_unclaim(scene.tracer);

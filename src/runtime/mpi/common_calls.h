@@ -22,7 +22,12 @@ struct plain_call {
 };
 
 /* For the next call from this recent site. It needs the claim. */
-void note_if_plain(struct recent_site *recent, unsigned entry, uintptr_t frame);
+void note_if_plain(struct tracer *tracer, struct recent_site *recent, unsigned entry, uintptr_t frame);
+
+static inline bool is_noted_as_plain(const struct recent_site *recent, unsigned entry)
+{
+    return LIKELY(recent->plain.entry == entry + 1) && LIKELY(recent->plain.generation == loader_generation);
+}
 
 /* False, without the claim, unless the call comes as a plain one. */
 ALWAYS_INLINE bool plain_claim(struct plain_call *plain, unsigned entry, uintptr_t frame)
@@ -33,9 +38,8 @@ ALWAYS_INLINE bool plain_claim(struct plain_call *plain, unsigned entry, uintptr
     struct recent_site *recent = recent_site_of(tracer, (struct caller){*arch_return_slot(frame), frame});
     KEEP_IN_REGISTER(recent);
     tracer_take_claim(tracer, frame);
-    if (UNLIKELY(recent->frame != frame) || UNLIKELY(recent->plain.entry != entry + 1) ||
-        UNLIKELY(recent->plain.generation != loader_generation)) {
-        note_if_plain(recent, entry, frame);
+    if (UNLIKELY(recent->frame != frame) || !is_noted_as_plain(recent, entry)) {
+        note_if_plain(tracer, recent, entry, frame);
     } else if (LIKELY(tracer->stack->depth == 0 && checks_match_stack(recent->plain.checks, frame))) {
         *plain = (struct plain_call){tracer, recent->site, recent->plain.function};
         return true;
@@ -92,7 +96,8 @@ ALWAYS_INLINE struct dispatched plain_leave(const struct scene *scene, uint64_t 
     return (struct dispatched){0, NULL};
 }
 
-/* For a call that has not stayed plain, once the library has returned. */
+/* For a call that has not stayed plain, once the library has returned. A poll's site and serial are its
+ * run's. */
 struct dispatched plain_finish_in_full(struct mpi_call call, struct site_record *site, uint32_t serial,
                                        second_half *after, void *state);
 
@@ -104,30 +109,61 @@ ALWAYS_INLINE struct dispatched plain_give_up(const struct plain_call *plain, co
         plain->site, plain->serial, after, state);
 }
 
-/* For a poll that goes on untimed. */
-ALWAYS_INLINE struct dispatched plain_poll(const struct plain_call *plain, const struct mpi_call *call,
-                                           second_half *after, void *state)
+/* False, without the claim, unless the poll goes on with its run as a plain one. Then it has been counted. */
+ALWAYS_INLINE bool plain_poll_claim(struct plain_call *plain, unsigned entry, uintptr_t frame)
 {
-    struct tracer *tracer = plain->tracer;
-    polls_lend_claim(tracer);
-    int result = call_library(call, plain->function);
-    if (LIKELY(result == 0) && LIKELY(!int_result(call, FLAG)) && polls_take_claim_back(tracer, call->frame))
-        return (struct dispatched){0, NULL};
-    return plain_give_up(&(struct plain_call){tracer, tracer->polls.site, .serial = tracer->polls.serial},
-                         call, result, after, state);
+    struct tracer *tracer = current_tracer;
+    if (UNLIKELY(!tracer) || UNLIKELY(!registry->traces_mpi) || UNLIKELY(tracer->claim.frame))
+        return false;
+    struct recent_site *recent = recent_site_of(tracer, (struct caller){*arch_return_slot(frame), frame});
+    KEEP_IN_REGISTER(recent);
+    if (UNLIKELY(recent->frame != frame)) /* which also shows that the stack is this thread's */
+        return false;
+    tracer_mark_claim(tracer, frame);
+    if (LIKELY(tracer->polls.untimed < tracer->polls.plain_credit) && LIKELY(!trace_clock_is_paused()) &&
+        is_noted_as_plain(recent, entry) && LIKELY(recent->plain.tally->site == recent->site->id) &&
+        LIKELY(checks_match_stack(recent->plain.checks, frame))) {
+        *plain = (struct plain_call){tracer, recent->site, recent->plain.function};
+        polls_count_plain(tracer, recent->site, recent->plain.tally);
+        return true;
+    }
+    tracer_unclaim(tracer);
+    return false;
 }
 
-#define DECLARE_COMMON(name)  \
-    call_tracer trace_##name; \
-    dispatcher mpi_dispatch_##name;
-COMMON_CALLS(DECLARE_COMMON)
+/* True if the poll has failed and is over. Otherwise plain_poll_finish must follow. */
+ALWAYS_INLINE bool plain_poll_fails(const struct plain_call *plain, struct mpi_call *call)
+{
+    polls_lend_claim(plain->tracer, plain->site);
+    call->result = call_library(call, plain->function);
+    return LIKELY(call->result == 0) && LIKELY(!int_result(call, FLAG)) &&
+           polls_take_claim_back(plain->tracer, call->frame);
+}
 
-#define DEFINE_COMMON(name, family)                                                                     \
-    __attribute__((flatten, noinline)) struct dispatched trace_##name(                                  \
-        struct tracer *tracer, mpi_word *arguments, void *function, uintptr_t frame)                    \
-    {                                                                                                   \
-        return call_trace(CALL_MPI_##name, trace_##family, tracer, arguments, function, frame);         \
-    }                                                                                                   \
+ALWAYS_INLINE int plain_poll_finish(const struct mpi_call *call, second_half *after, void *state)
+{
+    return (int)plain_give_up(&(struct plain_call){0}, call, call->result, after, state).result;
+}
+
+/* For any other poll. It also makes the call if that is not to be traced. */
+int poll_in_full(mpi_word *arguments, unsigned entry, uintptr_t frame);
+
+#define DECLARE_TRACER(name) call_tracer trace_##name;
+#define DECLARE_DISPATCHER(name) dispatcher mpi_dispatch_##name;
+#define DECLARE_POLL(name) poll_entry mpi_poll_##name;
+COMMON_CALLS(DECLARE_TRACER)
+COMMON_TIMED_CALLS(DECLARE_DISPATCHER)
+COMMON_POLLS(DECLARE_POLL)
+
+#define DEFINE_TRACER(name, family)                                                             \
+    __attribute__((flatten, noinline)) struct dispatched trace_##name(                          \
+        struct tracer *tracer, mpi_word *arguments, void *function, uintptr_t frame)            \
+    {                                                                                           \
+        return call_trace(CALL_MPI_##name, trace_##family, tracer, arguments, function, frame); \
+    }
+
+#define DEFINE_TIMED(name, family)                                                                      \
+    DEFINE_TRACER(name, family)                                                                         \
     __attribute__((flatten)) struct dispatched mpi_dispatch_##name(mpi_word *arguments, unsigned entry, \
                                                                    uintptr_t frame)                     \
     {                                                                                                   \
@@ -136,6 +172,20 @@ COMMON_CALLS(DECLARE_COMMON)
         struct mpi_call call = {signature_of(CALL_MPI_##name), arguments, .frame = frame, &scene};      \
         return plain_claim(&plain, entry, frame) ? trace_plain_##family(&plain, &call, trace_##name)    \
                                                  : mpi_dispatch(arguments, entry, frame);               \
+    }
+
+#define DEFINE_POLL(name, family)                                                                            \
+    DEFINE_TRACER(name, family)                                                                              \
+    __attribute__((flatten)) int mpi_poll_##name(mpi_word a, mpi_word b, mpi_word c, mpi_word d, mpi_word e, \
+                                                 unsigned entry)                                             \
+    {                                                                                                        \
+        mpi_word arguments[REGISTER_ARGUMENTS + LARGEST_STATUS / sizeof(mpi_word)];                          \
+        struct plain_call plain;                                                                             \
+        struct mpi_call call = {signature_of(CALL_MPI_##name), arguments, .frame = OWN_FRAME()};             \
+        arguments[0] = a, arguments[1] = b, arguments[2] = c, arguments[3] = d, arguments[4] = e;            \
+        arguments[5] = entry;                                                                                \
+        return plain_poll_claim(&plain, entry, call.frame) ? poll_plain_##family(&plain, &call)              \
+                                                           : poll_in_full(arguments, entry, call.frame);     \
     }
 
 #endif

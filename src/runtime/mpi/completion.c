@@ -146,19 +146,42 @@ ALWAYS_INLINE struct dispatched trace_plain_completion(struct plain_call *plain,
                                                        call_tracer *trace_in_full)
 {
     struct waited waited;
-    if (!(has(call, FLAG) ? polls_go_on_untimed(plain->tracer, plain->site)
-                          : plain_enter(plain, call->frame)))
+    if (!plain_enter(plain, call->frame))
         return trace_in_full(plain->tracer, call->arguments, plain->function, call->frame);
     call->scene->tracer = plain->tracer;
-    call->goes_on = has(call, FLAG);
     before_completion(call, &waited);
-    if (has(call, FLAG))
-        return plain_poll(plain, call, after_completion, &waited);
     int result = plain_perform(plain, call);
     if (UNLIKELY(result != 0) || !plain_resume(plain, call->frame, call->scene))
         return plain_give_up(plain, call, result, after_completion, &waited);
     after_completion(call, &waited);
     return plain_leave(call->scene, 0);
+}
+
+/* Apart, so that a poll of one request saves no registers for its loop. */
+__attribute__((flatten, noinline)) static int poll_plain_many(struct tracer *tracer, struct site_record *site,
+                                                              void *function, mpi_word *arguments,
+                                                              uintptr_t frame)
+{
+    struct mpi_call call = {signature_of(CALL_MPI_Testany), arguments, .frame = frame,
+                            &(struct scene){tracer}};
+    struct waited waited;
+    prepare(&call, &waited);
+    return plain_poll_fails(&(struct plain_call){tracer, site, function}, &call)
+               ? 0
+               : plain_poll_finish(&call, after_completion, &waited);
+}
+
+ALWAYS_INLINE int poll_plain_completion(const struct plain_call *plain, struct mpi_call *call)
+{
+    if (has(call, COUNT) && UNLIKELY(request_count(call) != 1))
+        return poll_plain_many(plain->tracer, plain->site, plain->function, call->arguments, call->frame);
+    mpi_word handle = request_count(call) ? handle_at(argument(call, REQUESTS), 0) : 0;
+    call_status(call);
+    if (plain_poll_fails(plain, call))
+        return 0;
+    return plain_poll_finish(call, after_completion,
+                             &(struct waited){request_count(call), world.request_serial, (mpi_word)&handle,
+                                              argument(call, STATUS)});
 }
 
 /* Open MPI may give a persistent request a new handle when it starts again. */
@@ -224,5 +247,7 @@ void trace_freed_request(struct mpi_call *call)
         request_abandon(call->scene, request);
 }
 
-#define AS_COMPLETION(name) DEFINE_COMMON(name, completion)
-COMMON_COMPLETION_CALLS(AS_COMPLETION)
+#define AS_WAIT(name) DEFINE_TIMED(name, completion)
+#define AS_TEST(name) DEFINE_POLL(name, completion)
+COMMON_WAIT_CALLS(AS_WAIT)
+COMMON_TEST_CALLS(AS_TEST)

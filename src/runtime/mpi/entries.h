@@ -36,8 +36,15 @@ dispatcher mpi_dispatch;
 
 /* These have a dispatcher of their own, with the call's name appended. See common_calls.h. */
 #define COMMON_MESSAGE_CALLS(X) X(Send) X(Recv) X(Isend) X(Irecv) X(Sendrecv)
+#define COMMON_WAIT_CALLS(X) X(Wait) X(Waitall)
+#define COMMON_TIMED_CALLS(X) COMMON_MESSAGE_CALLS(X) COMMON_WAIT_CALLS(X)
+
+/* The entry of one of these jumps straight to mpi_poll_ and its name, with its number as a sixth argument. */
+typedef int poll_entry(mpi_word, mpi_word, mpi_word, mpi_word, mpi_word, unsigned entry);
 #define COMMON_PROBE_CALLS(X) X(Iprobe)
-#define COMMON_COMPLETION_CALLS(X) X(Wait) X(Waitall) X(Test) X(Testany)
-#define COMMON_CALLS(X) COMMON_MESSAGE_CALLS(X) COMMON_PROBE_CALLS(X) COMMON_COMPLETION_CALLS(X)
+#define COMMON_TEST_CALLS(X) X(Test) X(Testany)
+#define COMMON_POLLS(X) COMMON_PROBE_CALLS(X) COMMON_TEST_CALLS(X)
+
+#define COMMON_CALLS(X) COMMON_TIMED_CALLS(X) COMMON_POLLS(X)
 
 #endif

@@ -257,13 +257,10 @@ void trace_probe(struct mpi_call *call)
         after_probe(call, wanted.channel);
 }
 
-ALWAYS_INLINE struct dispatched trace_plain_probe(struct plain_call *plain, struct mpi_call *call,
-                                                  call_tracer *trace_in_full)
+ALWAYS_INLINE int poll_plain_probe(const struct plain_call *plain, struct mpi_call *call)
 {
-    if (!polls_go_on_untimed(plain->tracer, plain->site))
-        return trace_in_full(plain->tracer, call->arguments, plain->function, call->frame);
     call_status(call);
-    return plain_poll(plain, call, after_probe, NULL);
+    return plain_poll_fails(plain, call) ? 0 : plain_poll_finish(call, after_probe, NULL);
 }
 
 /* Its probe has matched the message, so only the bytes are left to count. */
@@ -280,7 +277,7 @@ void trace_matched_receive(struct mpi_call *call)
     }
 }
 
-#define AS_MESSAGE(name) DEFINE_COMMON(name, message)
-#define AS_PROBE(name) DEFINE_COMMON(name, probe)
+#define AS_MESSAGE(name) DEFINE_TIMED(name, message)
+#define AS_PROBE(name) DEFINE_POLL(name, probe)
 COMMON_MESSAGE_CALLS(AS_MESSAGE)
 COMMON_PROBE_CALLS(AS_PROBE)

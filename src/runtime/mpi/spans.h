@@ -141,6 +141,8 @@ ALWAYS_INLINE struct dispatched call_trace(enum call id, family_function *family
         world_note(RANK_MISSED_CALLS);
     if (span.depth && scene.tracer)
         call_leave(&call, span);
+    if (has(&call, FLAG) && call.found_nothing && scene.tracer)
+        polls_allow_plain(scene.tracer);
     if (scene.tracer) {
         world_unlock();
         tracer_unclaim(scene.tracer);

@@ -15,7 +15,8 @@
 #define POLLS_FOR_A_CREDIT 16
 #define MOST_CREDIT 128
 #define LONGEST_HISTORY ((uint64_t)2 * POLLS_FOR_A_CREDIT * MOST_CREDIT)
-#define DOUBT_TOLERATED 32
+#define POLLING_FOR_A_DOUBT 32 /* so many ticks of it make up for one in doubt */
+#define MOST_POLLING_SAVED ((int64_t)POLLING_FOR_A_DOUBT * LONGEST_UNSAMPLED)
 #define SAMPLED_DOUBT_DISCOUNT 8
 #define SHORT_RUNS_OF_WORK 8
 
@@ -72,13 +73,14 @@ static uint64_t allowance(const struct tracer *tracer)
 static void settle_untimed(struct tracer *tracer, uint64_t ticks, bool is_explained)
 {
     struct poll_run *run = &tracer->polls;
-    uint64_t passed = ticks - tracer->stack->last_switch;
-    uint64_t excess = ticks_between(allowance(tracer), passed);
-    if (run->untimed && !is_explained && excess > GAP_OF_INTERRUPT)
-        tracer->poll_doubt +=
-            (int64_t)smaller(excess, LONGEST_UNSAMPLED) / (run->was_sampled ? SAMPLED_DOUBT_DISCOUNT : 1);
-    if (tracer->poll_doubt > -LONGEST_UNSAMPLED)
-        tracer->poll_doubt -= (int64_t)((passed - (is_explained ? 0 : excess)) / DOUBT_TOLERATED);
+    uint64_t excess = is_explained ? 0 : ticks_between(tracer->stack->last_switch + allowance(tracer), ticks);
+    if (run->untimed && excess > GAP_OF_INTERRUPT)
+        tracer->poll_doubt += (int64_t)smaller(excess, LONGEST_UNSAMPLED) * POLLING_FOR_A_DOUBT /
+                              (run->was_sampled ? SAMPLED_DOUBT_DISCOUNT : 1);
+    tracer->poll_doubt -= (int64_t)ticks_between(run->settled + excess, ticks);
+    if (tracer->poll_doubt < -MOST_POLLING_SAVED)
+        tracer->poll_doubt = -MOST_POLLING_SAVED;
+    run->settled = ticks;
     run->count += run->untimed;
     run->untimed = 0;
     run->was_sampled = false;
@@ -163,6 +165,7 @@ static void begin_run(struct tracer *tracer, uint32_t site, struct moment now)
     struct poll_run next = {.short_runs = short_runs,
                             .is_in_loop = follows_failure && short_runs < SHORT_RUNS_OF_WORK,
                             .start = now.ticks,
+                            .settled = now.ticks,
                             .count = 1,
                             .earlier =
                                 run->for_next.site == site ? run->for_next : (struct poll_history){site},

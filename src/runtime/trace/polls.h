@@ -5,8 +5,10 @@
    read when a poll succeeds or a sample comes. Where that leaves more than a trifle of time in doubt, every
    poll is timed again. These need the claim.
 
-   An untimed poll in no other span need not even open its own. It counts itself and *lends* the claim while
-   the library runs. Whoever wants the tracer meanwhile, such as a sample, opens the span first. */
+   An untimed poll in no other span need not even open its own. Such a *plain* one counts itself and *lends*
+   the claim while the library runs. Whoever wants the tracer meanwhile, such as a sample, opens the span
+   first. Any other use of the tracer takes the credit for plain polls away, so that is all that they have to
+   check. */
 #ifndef LOCKSTEP_RUNTIME_TRACE_POLLS_H
 #define LOCKSTEP_RUNTIME_TRACE_POLLS_H
 
@@ -62,15 +64,19 @@ ALWAYS_INLINE bool polls_turn_to(struct tracer *tracer, struct site_record *site
     return true;
 }
 
-/* False if this poll is to be timed. Otherwise it is a part of the run now, and one of the next two follows.
+static inline bool polls_may_be_untimed(const struct tracer *tracer)
+{
+    return !tracer->polls.was_sampled && polls_are_undisturbed(tracer) &&
+           (uintptr_t)tracer->events.limit <= (uintptr_t)OWES_LEAVE;
+}
+
+/* False if this poll is to be timed. Otherwise it is a part of the run now, and polls_open_untimed follows.
  */
 ALWAYS_INLINE bool polls_go_on_untimed(struct tracer *tracer, struct site_record *site)
 {
     struct poll_run *run = &tracer->polls;
-    if (UNLIKELY(run->untimed >= run->credit) || UNLIKELY(run->was_sampled) ||
-        UNLIKELY(!polls_are_undisturbed(tracer)) || UNLIKELY(trace_clock_is_paused()) ||
-        UNLIKELY((uintptr_t)tracer->events.limit > (uintptr_t)OWES_LEAVE) ||
-        (UNLIKELY(site != run->site) && !polls_turn_to(tracer, site)))
+    if (UNLIKELY(run->untimed >= run->credit) || UNLIKELY(!polls_may_be_untimed(tracer)) ||
+        UNLIKELY(trace_clock_is_paused()) || (UNLIKELY(site != run->site) && !polls_turn_to(tracer, site)))
         return false;
     run->tally->folded++;
     run->untimed++;
@@ -88,18 +94,35 @@ ALWAYS_INLINE struct span polls_open_untimed(struct tracer *tracer, struct calle
     return (struct span){depth + 1, tracer->polls.serial};
 }
 
-ALWAYS_INLINE void polls_lend_claim(struct tracer *tracer)
+/* After a poll that failed has been left. A sample may come at any point of this. */
+static inline void polls_allow_plain(struct tracer *tracer)
 {
-    tracer->polls.site->calls++;
+    tracer->polls.plain_credit = tracer->polls.credit;
     atomic_signal_fence(memory_order_seq_cst);
-    tracer->polls.has_lent_claim = true;
+    if (tracer->stack->depth > 0 || !polls_may_be_untimed(tracer))
+        tracer->polls.plain_credit = 0;
+}
+
+/* Makes a plain poll a part of the run. The tally is that of its site. */
+ALWAYS_INLINE void polls_count_plain(struct tracer *tracer, struct site_record *site,
+                                     struct poll_tally *tally)
+{
+    tracer->polls.untimed++;
+    tally->folded++;
+    site->calls++;
+}
+
+ALWAYS_INLINE void polls_lend_claim(struct tracer *tracer, struct site_record *site)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    tracer->polls.lender = site;
     atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* For such a poll that failed, which is then over. False if its span has been opened. */
 ALWAYS_INLINE bool polls_take_claim_back(struct tracer *tracer, uintptr_t frame)
 {
-    tracer->polls.has_lent_claim = false;
+    tracer->polls.lender = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(tracer->claim.frame != frame))
         return false;
@@ -110,10 +133,13 @@ ALWAYS_INLINE bool polls_take_claim_back(struct tracer *tracer, uintptr_t frame)
 /* Needs no claim. If that was lent, it is free afterwards. */
 static inline void polls_open_if_lent(struct tracer *tracer)
 {
-    if (!tracer->polls.has_lent_claim ||
-        !__atomic_exchange_n(&tracer->polls.has_lent_claim, false, __ATOMIC_SEQ_CST))
+    struct site_record *site =
+        tracer->polls.lender ? __atomic_exchange_n(&tracer->polls.lender, NULL, __ATOMIC_SEQ_CST) : NULL;
+    if (!site)
         return;
-    tracer->polls.site->calls--;
+    tracer->polls.plain_credit = 0;
+    site->calls--;
+    polls_turn_to(tracer, site);
     polls_open_untimed(tracer, tracer->claim);
     tracer_unclaim(tracer);
 }

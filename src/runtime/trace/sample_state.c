@@ -17,6 +17,7 @@ struct sample_state sample_state_of(struct tracer *tracer, uintptr_t stack_point
         return (struct sample_state){0};
     polls_open_if_lent(tracer);
     tracer->polls.was_sampled = true;
+    tracer->polls.plain_credit = 0;
     if (stack_pointer && !tracer->claim.frame)
         tracer_close_abandoned(tracer, stack_pointer);
     if (!tracer_is_waiting(tracer))

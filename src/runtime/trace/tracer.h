@@ -66,13 +66,15 @@ struct poll_run {
     uint32_t nap_serial;
     uint32_t short_runs; /* in a row, up to this one */
     bool sleeps;
-    bool has_lent_claim;
-    volatile bool was_sampled; /* since the clock was last read */
-    uint32_t untimed;          /* polls since then */
-    uint32_t credit;           /* how many of those there may be */
-    bool is_in_loop;           /* it only goes on with one that was held up */
+    struct site_record *lender; /* of the plain poll that has lent the claim, or NULL */
+    volatile bool was_sampled;  /* since the clock was last read */
+    uint32_t untimed;           /* polls since then */
+    uint32_t credit;            /* how many of those there may be */
+    uint32_t plain_credit;      /* the same for plain ones; 0 once anything else has happened */
+    bool is_in_loop;            /* it only goes on with one that was held up */
     uint64_t start;
-    uint64_t end; /* if it leaves a history */
+    uint64_t settled; /* up to when its doubt is reckoned */
+    uint64_t end;     /* if it leaves a history */
     uint64_t count;
     struct poll_history earlier, for_next;
     uint64_t tight_since;
@@ -106,6 +108,7 @@ struct recent_site {
         uint32_t generation;
         void *function;
         const struct check *checks;
+        struct poll_tally *tally; /* of a poll, unless it has gone to another site since */
     } plain;
 };
 
@@ -135,7 +138,7 @@ struct tracer {
     uint32_t epoch;               /* of its teams, which pass from one thread to the next */
     bool forks_in_claim;
     struct poll_run polls;
-    int64_t poll_doubt; /* ticks that untimed polls may have put in the wrong place, less what is tolerated */
+    int64_t poll_doubt; /* ticks of polling that must yet make up for time that may be in the wrong place */
     struct awaiting_record *awaiting;
     struct mpi_thread mpi;
     void *stack_copy;
@@ -177,12 +180,18 @@ static inline bool tracer_is_free_for(const struct tracer *tracer, uintptr_t fra
            LIKELY(frame < tracer->own_stack.high);
 }
 
-static inline void tracer_take_claim(struct tracer *tracer, uintptr_t frame)
+static inline void tracer_mark_claim(struct tracer *tracer, uintptr_t frame)
 {
     tracer->claim.return_address = *arch_return_slot(frame);
     atomic_signal_fence(memory_order_seq_cst);
     tracer->claim.frame = frame;
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void tracer_take_claim(struct tracer *tracer, uintptr_t frame)
+{
+    tracer_mark_claim(tracer, frame);
+    tracer->polls.plain_credit = 0;
 }
 
 /* NULL if this call is not to be traced. What follows below needs the claim. */

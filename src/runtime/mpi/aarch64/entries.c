@@ -3,6 +3,7 @@
 // clang-format off
 #define EXPORT_ENTRIES(name, ...) "mpi_entry MPI_, " #name "\nmpi_entry PMPI_, " #name "\n"
 #define OWN_STUB(name) "mpi_stub mpi_enter_" #name ", mpi_dispatch_" #name ", 0, 96\n"
+#define MARK_POLL(name) ".set .Lpolls_" #name ", 1\n"
 #define EACH_REGISTER(move) \
     move " x0, x1, [sp]\n" move " x2, x3, [sp, 16]\n" move " x4, x5, [sp, 32]\n" move " x6, x7, [sp, 48]\n"
 #define EACH_FLOAT(move) ".if \\floats\n" \
@@ -53,18 +54,24 @@ __asm__(".text\n"
         ".endm\n"
         "mpi_stub mpi_enter, mpi_dispatch, 0, 96\n"
         "mpi_stub mpi_enter_Pcontrol, mpi_dispatch, 1, 224\n"
-        COMMON_CALLS(OWN_STUB)
+        COMMON_TIMED_CALLS(OWN_STUB)
+        COMMON_POLLS(MARK_POLL)
 
         ".set .Lentry, 0\n"
         ".macro mpi_entry prefix, name\n"
         ".globl \\prefix\\name\n"
         ".type \\prefix\\name, %function\n"
         "\\prefix\\name:\n"
+        ".ifdef .Lpolls_\\name\n"
+        "    mov w5, .Lentry\n"
+        "    b mpi_poll_\\name\n"
+        ".else\n"
         "    mov w9, .Lentry\n"
         ".ifdef mpi_enter_\\name\n"
         "    b mpi_enter_\\name\n"
         ".else\n"
         "    b mpi_enter\n"
+        ".endif\n"
         ".endif\n"
         "    .balign 16\n"
         ".size \\prefix\\name, . - \\prefix\\name\n"

@@ -3,6 +3,7 @@
 // clang-format off
 #define EXPORT_ENTRIES(name, ...) "mpi_entry MPI_, " #name "\nmpi_entry PMPI_, " #name "\n"
 #define OWN_STUB(name) "mpi_stub mpi_enter_" #name ", mpi_dispatch_" #name ", 0, 88\n"
+#define MARK_POLL(name) ".set .Lpolls_" #name ", 1\n"
 #define EACH_REGISTER(X) X("rdi", "0") X("rsi", "8") X("rdx", "16") X("rcx", "24") X("r8", "32") X("r9", "40")
 #define SAVE(name, offset) "    movq %" name ", " offset "(%rsp)\n"
 #define RESTORE(name, offset) "    movq " offset "(%rsp), %" name "\n"
@@ -45,18 +46,24 @@ __asm__(".text\n"
         ".endm\n"
         "mpi_stub mpi_enter, mpi_dispatch, 0, 88\n"
         "mpi_stub mpi_enter_Pcontrol, mpi_dispatch, 1, 216\n"
-        COMMON_CALLS(OWN_STUB)
+        COMMON_TIMED_CALLS(OWN_STUB)
+        COMMON_POLLS(MARK_POLL)
 
         ".set .Lentry, 0\n"
         ".macro mpi_entry prefix, name\n"
         ".globl \\prefix\\name\n"
         ".type \\prefix\\name, @function\n"
         "\\prefix\\name:\n"
+        ".ifdef .Lpolls_\\name\n"
+        "    movl $.Lentry, %r9d\n"
+        "    jmp mpi_poll_\\name\n"
+        ".else\n"
         "    movl $.Lentry, %r11d\n"
         ".ifdef mpi_enter_\\name\n"
         "    jmp mpi_enter_\\name\n"
         ".else\n"
         "    jmp mpi_enter\n"
+        ".endif\n"
         ".endif\n"
         "    .balign 16\n"
         ".size \\prefix\\name, . - \\prefix\\name\n"
