@@ -231,6 +231,13 @@ def test_each_mpi_call_is_counted_at_its_line(run_mpi):
     job.assert_messages()
 
 
+def test_each_repeated_poll_counts(run_mpi):
+    job = run_mpi(1, "repeated_calls.c")
+    polls = [row["calls"] for row in job.rows("mpi") if row["call"] in ("MPI_Iprobe", "MPI_Testany")]
+    assert sorted(polls) == [120000, 120000, 200000]
+    job.assert_messages()
+
+
 def test_mpi_waits_name_their_causes(run_mpi):
     job = run_mpi(3, "waits.c")
     job.assert_wait("waits.c", "receive", 0, "late_sender", "MPI_Recv", "before_sending")

@@ -18,6 +18,11 @@ def test_every_call_counts(job, options):
     assert counts == [200000, 20 * 2001 + 4000 * 5, 1000]
 
 
+@pytest.mark.parametrize("options", [(), ("--since", "0.000001")], ids=["totals", "events"])
+def test_polls_that_take_turns_count_at_their_own_sites(job, options):
+    assert [row["calls"] for row in job.rows("mpi", *options) if row["call"] == "MPI_Testany"] == [120000] * 2
+
+
 def test_work_between_polls_is_no_part_of_them(job):
     worked_s, rest_s = (int(usec) / 1e6 for usec in job.stdout.split())
     assert total(job, "MPI_Test", "time_s") < rest_s + worked_s / 4

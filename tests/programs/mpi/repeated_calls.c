@@ -11,6 +11,8 @@
 #define WORKING_ROUNDS 4000
 #define WORK_USEC 25
 #define EXCHANGES 1000
+#define TURNS 20000
+#define REQUESTS 6
 
 static int value, received, done, sink;
 
@@ -70,6 +72,31 @@ static NOINLINE void spin_then_work(void)
     printf("%ld %ld\n", worked_usec, wall_usec() - start - worked_usec);
 }
 
+/* Two sites take turns. The receives have their messages all along, but are in no list until their turn. */
+static NOINLINE void poll_in_turns(void)
+{
+    MPI_Request never, receives[REQUESTS], lone, many[REQUESTS];
+    int index, values[REQUESTS];
+    MPI_Grequest_start(query, release, cancel, NULL, &never);
+    for (int i = 0; i < REQUESTS; i++) {
+        MPI_Irecv(&values[i], 1, MPI_INT, 0, 2, WORLD, &receives[i]);
+        MPI_Send(&value, 1, MPI_INT, 0, 2, WORLD);
+        note_messages(0, sizeof value, 1);
+        many[i] = i == 0 ? never : MPI_REQUEST_NULL;
+    }
+    for (int turn = 1, next = 0; turn <= REQUESTS * TURNS; turn++) {
+        lone = never;
+        if (turn % TURNS == 0) {
+            *(next % 2 ? &lone : &many[next + 1]) = receives[next];
+            next++;
+        }
+        MPI_Testany(1, &lone, &index, &done, MPI_STATUS_IGNORE);
+        MPI_Testany(REQUESTS, many, &index, &done, MPI_STATUS_IGNORE);
+    }
+    MPI_Grequest_complete(never);
+    MPI_Wait(&never, MPI_STATUS_IGNORE);
+}
+
 /* Sizes and tags change, and every seventh call is refused. */
 static NOINLINE void exchange_with_errors(void)
 {
@@ -88,6 +115,7 @@ int main(void)
     world_rank();
     poll_amid_signals();
     spin_then_work();
+    poll_in_turns();
     exchange_with_errors();
     return MPI_Finalize();
 }
