@@ -139,13 +139,14 @@ ALWAYS_INLINE struct dispatched call_trace(enum call id, family_function *family
         family(&call);
     else
         world_note(RANK_MISSED_CALLS);
-    if (span.depth && scene.tracer)
-        call_leave(&call, span);
-    if (has(&call, FLAG) && call.found_nothing && scene.tracer)
-        polls_allow_plain(scene.tracer);
-    if (scene.tracer) {
+    tracer = call.scene->tracer;
+    if (tracer) {
+        if (span.depth)
+            call_leave(&call, span);
+        if (has(&call, FLAG) && call.found_nothing)
+            polls_allow_plain(tracer);
         world_unlock();
-        tracer_unclaim(scene.tracer);
+        tracer_unclaim(tracer);
     }
     return (struct dispatched){(mpi_word)call.result, span.depth ? NULL : function};
 }
