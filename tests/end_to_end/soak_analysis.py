@@ -13,22 +13,31 @@ from harness import (
     ROOT,
     Experiment,
     assert_error,
+    compile_program,
     execute,
     is_alive,
     outcome,
     view_names,
     wait_until,
 )
+from mpi_harness import lockstep_run
 from soak_harness import chance, killed_at_end, rounds
 
 FORMATS = ["callgrind", "clog2", "folded", "gvs", "otf2", "perfetto", "perfsuite", "pprof"]
 PROGRAMS = ["omp_long_run.c", "habits/lock_kinds.c", "habits/fork_workers.c", "habits/cxx_throw.cpp"]
+CROWD = 130, 300  # so many threads that the timeline draws their turns ahead
 
 
 @pytest.fixture(scope="module", params=["address", "thread"])
 def sanitized(request):
     subprocess.run([ROOT / "scripts/build-sanitized", request.param], check=True)
     return BUILD / f"sanitized-{request.param}/bin/lockstep"
+
+
+def make_synthetic_job(ranks, steps, step_usec):
+    execute("make", "-C", BUILD, "synthetic-job", check=True)
+    made = execute(BUILD / "bench/synthetic-job", ranks, steps, step_usec, check=True)
+    shutil.move(made.stdout.strip(), "x.lockstep")
 
 
 def assert_as_usual(sanitized, *arguments):
@@ -62,6 +71,31 @@ def test_analysts_of_a_large_trace(sanitized, find_mpi):
         assert_as_usual(sanitized, "report", "--view", "waits")
 
 
+def test_many_ranks(sanitized):
+    dice = chance("many ranks")
+    make_synthetic_job(dice.randrange(*CROWD), dice.randrange(40, 100), 10000)
+    assert_all_as_usual(sanitized, dice)
+
+
+def test_many_threads(sanitized):
+    dice = chance("many threads")
+    program = compile_program(ROOT / "bench/thread_traffic.c", "traffic")
+    execute(*lockstep_run(), program, dice.randrange(*CROWD), 20, check=True)
+    assert_all_as_usual(sanitized, dice)
+
+
+def test_analysts_that_are_ranks(sanitized, find_mpi):
+    mpi, views = find_mpi("mpich"), ["waits", "findings", "critical-path"]
+    make_synthetic_job(CROWD[0], 100, 10000)
+    usual = [Experiment().report(view) for view in views]
+    execute("rm", "-rf", "x.lockstep/derived")
+    # What MPI's plugins keep counts as leaked once they are unloaded.
+    command = ["env", "ASAN_OPTIONS=detect_leaks=0", sanitized, "analyze", "-q"]
+    result = mpi.execute([*mpi.launcher(3), *command], timeout=120)
+    assert outcome(result) == (0, "", "")
+    assert [Experiment().report(view) for view in views] == usual
+
+
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "tests/experiments").glob("*.lockstep")), ids=os.path.basename
 )
@@ -83,9 +117,7 @@ def test_killed_experiment(sanitized, build, name):
 
 
 def test_full_temporary_directory(small_disk):
-    execute("make", "-C", BUILD, "synthetic-job", check=True)
-    made = execute(BUILD / "bench/synthetic-job", 8, 400000, 10000, check=True)
-    shutil.move(made.stdout.strip(), "x.lockstep")
+    make_synthetic_job(8, 400000, 10000)
     usual, dice = Experiment().report("findings"), chance("spill")
     for megabytes in 1, *(dice.randrange(1, 100) for _ in range(rounds(10))):
         execute("rm", "-rf", "x.lockstep/derived")
