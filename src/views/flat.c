@@ -20,6 +20,17 @@ static bool key_by_chosen_line(const struct visit *visit, struct key *key)
     return key_by_line(visit, key) && is_chosen(visit, visit->frame);
 }
 
+/* Otherwise the view would pass for a list of functions. */
+static void note_lack_of_lines(const struct profile *profile, const struct sum *top, struct table *table)
+{
+    const struct module *module = &profile->modules.items[top->location->module];
+    if (!top->frame->file && top->location->module != MARKER_MODULE && module->role == ROLE_USER &&
+        !profile->provenance.format)
+        ARRAY_PUSH(
+            table->notes,
+            format_text("%s has no line information for the first row; build it with -g.", module->name));
+}
+
 static bool build_lines(const struct view_request *request, struct table *table, struct error *error)
 {
     static const struct column columns[] = {
@@ -42,6 +53,8 @@ static bool build_lines(const struct view_request *request, struct table *table,
                           INTEGER_IF(frame->file, frame->line), TEXT(function->name),
                           TEXT(function->module_name));
     }
+    if (sums.count > 0 && sums.items->self_ns > 0)
+        note_lack_of_lines(profile, sums.items, table);
     free(sums.items);
     return true;
 }

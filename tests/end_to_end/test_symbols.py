@@ -56,6 +56,13 @@ def test_ways_to_build(flag):
     )
 
 
+@pytest.mark.parametrize("flag", ["-g", "-g0"])
+def test_the_lines_view_says_when_it_has_none(build, flag):
+    record(build("phases.c", flag), "second:50")
+    text = lockstep("report", "--view", "lines").stdout
+    assert ("phases has no line information" in text) == (flag == "-g0")
+
+
 def test_an_openmp_body_goes_by_the_function_that_contains_it(build):
     experiment = record("--rate", 5000, build("omp_churn.c"))
     assert experiment.calls()["main", "hot_work"] > 0
