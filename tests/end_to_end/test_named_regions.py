@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import BUILD, about, compile_program, execute, lockstep, outcome, record
+from harness import BUILD, Experiment, about, compile_program, execute, lockstep, outcome, record
 
 INCLUDE = BUILD / "include"
 SOURCE = "named_regions.c"
@@ -67,3 +67,9 @@ def test_fortran_module():
     assert [(row["name"], row["calls"]) for row in experiment.rows("regions")] == [("step", 3)]
     values = {name: row["value"] for name, row in by_name(experiment, "marks").items()}
     assert values == {"half": None, "count": 3, "residual": pytest.approx(1 / 3)}
+
+
+def test_old_events_leave_the_programs_memory(build):
+    program = build("many_events.c", f"-I{INCLUDE}")
+    growth = int(lockstep("run", "-q", "--no-finalize", "-o", "x.lockstep", program).stdout)
+    assert 0 < growth < Experiment().process_files()[0].stat().st_size / 4

@@ -2,12 +2,21 @@
 
 #include <string.h>
 
+#include "runtime/base/bounds.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/memory.h"
 #include "runtime/record/backing_file.h"
 
 /* Threads write neighbouring blocks, so no two share a cache line. */
 #define CACHE_LINE ((size_t)64)
+/* Unmapping interrupts every core that runs a thread of the program, so it is done seldom. */
+#define UNMAP_AFTER_BYTES ((size_t)1 << 20)
+
+/* A part of one mapping that is yet to be unmapped. */
+struct retired {
+    struct address_range range;
+    size_t bytes; /* of the full blocks in it */
+};
 
 static struct {
     struct lock lock;
@@ -17,6 +26,7 @@ static struct {
     struct status_record unrecorded_status;
     uint64_t length;
     uint64_t start_ns;
+    struct retired retired;
 } store;
 
 static struct block_header *add_block(struct block_header header, size_t capacity)
@@ -95,14 +105,23 @@ void block_commit(struct block_header *block, size_t size)
     __atomic_store_n(&block->fill, block_fill(used, checksum), __ATOMIC_RELEASE);
 }
 
+/* One fault can map a large folio with many old blocks, so all before it in the mapping goes too. Unmapping
+   a neighbour's bytes costs that thread one fault, and loses nothing. */
 void block_retire(struct block_header *block)
 {
-    /* One fault can map a large folio with many old blocks, so all before it in the mapping goes too.
-       Unmapping a neighbour's bytes costs that thread one fault, and loses nothing. */
+    if (block->capacity < 2 * ARCH_PAGE_SIZE)
+        return;
     uintptr_t first = backing_file_mapping_start(&store.file, (uintptr_t)block);
     uintptr_t end = page_of((uintptr_t)(block + 1) + block->capacity);
-    if (block->capacity >= 2 * ARCH_PAGE_SIZE)
-        SYS(SYS_madvise, first, end - first, MADV_DONTNEED);
+    lock_acquire(&store.lock);
+    struct retired earlier = store.retired;
+    bool is_due = earlier.range.low != first || earlier.bytes >= UNMAP_AFTER_BYTES;
+    store.retired =
+        is_due ? (struct retired){{first, end}, block->capacity}
+               : (struct retired){{first, larger(earlier.range.high, end)}, earlier.bytes + block->capacity};
+    lock_release(&store.lock);
+    if (is_due && earlier.bytes > 0)
+        SYS(SYS_madvise, earlier.range.low, earlier.range.high - earlier.range.low, MADV_DONTNEED);
 }
 
 void store_abandon(void)
@@ -110,6 +129,7 @@ void store_abandon(void)
     if (store.header)
         backing_file_abandon(&store.file);
     lock_reset(&store.lock);
+    store.retired = (struct retired){0};
     store.header = NULL;
     store.status = NULL;
 }

@@ -35,7 +35,7 @@ void *store_add_live_record(enum block_kind kind, uint32_t thread, const void *f
 
 /* Publishes the `size` bytes that were written after the block's used part. */
 void block_commit(struct block_header *block, size_t size);
-/* Gives back the memory behind a block that is full. */
+/* Gives back the memory behind a block that is full, along with later ones. */
 void block_retire(struct block_header *block);
 
 /* `block` may be NULL. */
