@@ -162,7 +162,7 @@ void walker_prefetch(const struct walker *walker, bool is_fetched)
     const struct event_stream *stream = &walker->stream;
     prefetch(walker->strand, sizeof *walker->strand);
     prefetch(walker->image, sizeof *walker->image);
-    prefetch(stream->block.at, 3 * CACHE_LINE_BYTES);
+    prefetch(stream->block.at, (size_t)3 * CACHE_LINE_BYTES);
     prefetch(stream->open_sites.items, 1);
     prefetch(stream->told.items, CACHE_LINE_BYTES);
     prefetch(walker->samples.decoder.block.at, CACHE_LINE_BYTES);

@@ -266,7 +266,7 @@ static void add_long_work(struct tracks *tracks, uint32_t strand, uint32_t phase
                                       sample->node, (uint32_t)tracks->course->stretches.count);
         if (stretch == tracks->course->stretches.count)
             add_work_stretch(tracks, strand, &tracks->phases.items[phase], true, lacks_core);
-        int64_t part_ns = (int64_t)((__int128)length_ns * sample->weight_ns / sampled_ns);
+        int64_t part_ns = (int64_t)((__int128)length_ns * sample->weight_ns / later(1, sampled_ns));
         add_leg(tracks, strand, stretch, part_ns);
         portions_add(&tracks->portions, stretch, sample->node, sample->weight_ns);
         length_ns -= part_ns;
