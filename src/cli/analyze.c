@@ -19,6 +19,7 @@
 #include "util/files.h"
 #include "util/progress.h"
 #include "verdict/efficiency.h"
+#include "views/render.h"
 #include "views/verdict.h"
 
 #define MOST_JOBS 1024
@@ -102,8 +103,15 @@ static bool print_summary(struct analysis *analysis, struct error *error)
 {
     analysis->profile.must_keep_results = false;
     progress_clear();
-    return analysis->is_quiet || view_print(&summary_view, &analysis->profile, &analysis->symbols,
-                                            &(struct output_options){0}, stdout, error);
+    if (analysis->is_quiet)
+        return true;
+    if (!view_print(&summary_view, &analysis->profile, &analysis->symbols, &(struct output_options){0},
+                    stdout, error))
+        return false;
+    struct terminal terminal = terminal_of(stdout);
+    AUTO_FREE char *text = format_text("The results are kept in %s", analysis->folder);
+    terminal_print(&terminal, STYLE_DIM, text);
+    return true;
 }
 
 static bool analyze_in_threads(struct analysis *analysis, struct error *error)

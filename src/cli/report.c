@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/inputs.h"
@@ -60,10 +61,20 @@ static bool check_options(const struct report *report, const struct view *view, 
     return true;
 }
 
+static bool check_operands(char *const *operands, int count, struct error *error)
+{
+    struct error ignored;
+    for (int i = 0; i < count; i++)
+        if (access(operands[i], F_OK) != 0 && find_view(operands[i], &ignored))
+            return FAIL(error, "there is no experiment '%s'; for that view, use --view %s", operands[i],
+                        operands[i]);
+    return true;
+}
+
 static bool print_report(const struct report *report, char *const *operands, int count, struct error *error)
 {
     const struct view *view = find_view(report->view_name, error);
-    if (!view || !check_options(report, view, error))
+    if (!view || !check_options(report, view, error) || !check_operands(operands, count, error))
         return false;
 
     struct output_options output = {report->format, limit_of_option(report->limit), report->function_name,

@@ -48,6 +48,7 @@ def test_messages_past_the_limit_of_tags_are_matched(experiment):
 def test_any_number_of_threads_gives_the_same(experiment, expected, jobs):
     result = lockstep("analyze", "--jobs", jobs)
     assert (result.returncode, result.stderr) == (0, "") and "3 ranks" in result.stdout
+    assert result.stdout.endswith("kept in x.lockstep/derived/\n")
     before = kept(experiment)
     assert sorted(before) == RESULTS
     assert reports(experiment) == expected

@@ -141,6 +141,7 @@ def test_several_experiments_add_up(experiment):
         ("--view source --function absent", "absent"),
         ("--view tree --function first", "does not apply"),
         ("missing.lockstep", "missing.lockstep"),
+        ("waits", "use --view waits"),
         ("/dev/null", "not an experiment"),
     ],
 )
