@@ -44,6 +44,15 @@ def test_messages_past_the_limit_of_tags_are_matched(experiment):
     assert "no matching send" not in experiment.warnings("waits")
 
 
+@pytest.mark.parametrize("limit", [1, 2, 3])
+def test_the_top_waits_are_the_first_of_all(experiment, expected, limit):
+    lines = lockstep("report", "--view", "waits", "--limit", limit).stdout.splitlines()
+    rows = expected["waits"]["rows"]
+    shown = [float(line.split()[0]) for line in lines[1 : 1 + limit]]
+    assert shown == pytest.approx([row["wait_s"] for row in rows[:limit]], abs=0.00051)
+    assert len(rows) > 2 * limit + 2 and lines[1 + limit].startswith(f"{len(rows) - limit} more rows")
+
+
 @pytest.mark.parametrize("jobs", [1, 2, 4])
 def test_any_number_of_threads_gives_the_same(experiment, expected, jobs):
     result = lockstep("analyze", "--jobs", jobs)
