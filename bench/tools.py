@@ -42,6 +42,15 @@ def empty_handler() -> Optional[Path]:
     return compile_c("empty_handler", "-shared", "-fPIC", "-ldl")
 
 
+def under_gperftools(job: Job, library: str) -> Command:
+    profile = f"CPUPROFILE={OUTPUTS[GPERFTOOLS]}/profile"
+    rest = [f"LD_PRELOAD={library}", f"CPUPROFILE_FREQUENCY={RATE_HZ}", *job.program]
+    if not job.launcher:
+        return ["env", profile, *rest]
+    # Ranks would write over each other in one file.
+    return [*job.launcher, "sh", "-c", 'exec env "$0.$$" "$@"', profile, *rest]
+
+
 def commands(job: Job, *lockstep_options: str) -> dict[str, Command]:
     """All that sample are asked for Lockstep's default rate."""
     bare = [*job.launcher, *job.program]
@@ -52,12 +61,7 @@ def commands(job: Job, *lockstep_options: str) -> dict[str, Command]:
         options = f"--no-buildid-cache -e cpu-clock:u -F {RATE_HZ} --call-graph dwarf".split()
         found[PERF] = ["perf", "record", *options, "-o", PERF_DATA, *bare]
     if library := ctypes.util.find_library("profiler"):
-        variables = (
-            f"LD_PRELOAD={library}",
-            f"CPUPROFILE={OUTPUTS[GPERFTOOLS]}/profile",
-            f"CPUPROFILE_FREQUENCY={RATE_HZ}",
-        )
-        found[GPERFTOOLS] = [*job.launcher, "env", *variables, *job.program]
+        found[GPERFTOOLS] = under_gperftools(job, library)
     if job.eztrace_module and shutil.which("eztrace"):
         found[EZTRACE] = [
             *job.launcher,
