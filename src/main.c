@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -100,8 +101,17 @@ static int dispatch(int count, char **arguments)
     return 0;
 }
 
+/* glibc would raise this bound as it goes. Large arrays would then grow by being copied, and leave holes. */
+static void map_large_allocations(void)
+{
+    const int smallest_mapped = 1 << 20;
+    mallopt(M_MMAP_THRESHOLD, smallest_mapped);
+    mallopt(M_TRIM_THRESHOLD, 4 * smallest_mapped);
+}
+
 int main(int count, char **arguments)
 {
+    map_large_allocations();
     int code = dispatch(count, arguments);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return code;

@@ -127,7 +127,7 @@ static void name_from_table(struct naming *naming, const struct symbol_table *ta
             /* The library's own frame goes on with the label of its call. */
             bool is_call = is_mpi && text_starts_with(profile->functions.items[function].name, "MPI_");
             ARRAY_PUSH(profile->frames,
-                       (struct frame){file, file ? frame->line : 0, function, frame->outlined || is_call});
+                       (struct frame){file, function, file ? frame->line : 0, frame->outlined || is_call});
         }
     }
 }

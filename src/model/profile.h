@@ -73,9 +73,9 @@ struct function {
 
 struct frame {
     const char *file; /* NULL if unknown */
-    uint32_t line;
     uint32_t function;
-    bool outlined; /* an OpenMP body or its helper; the function is its container, if that is known */
+    uint32_t line : 31;
+    bool outlined : 1; /* an OpenMP body or its helper; the function is its container, if that is known */
 };
 
 struct thread_summary {

@@ -30,4 +30,18 @@ static inline void portions_add(struct portion_sums *sums, uint32_t stretch, uin
         portions_sum_up(sums);
 }
 
+/* A stretch of one call path needs no entry in the map. It gets its portion when it is new. */
+static inline void portions_open_sole(struct course *course, uint32_t stretch, uint32_t node)
+{
+    course->stretches.items[stretch].first_portion =
+        ARRAY_PUSH(course->portions, (struct portion){stretch, node});
+}
+
+static inline void portions_add_to_sole(struct course *course, uint32_t stretch, int64_t weight_ns)
+{
+    struct stretch *work = &course->stretches.items[stretch];
+    course->portions.items[work->first_portion].share += (double)weight_ns;
+    work->sampled_ns += weight_ns;
+}
+
 #endif

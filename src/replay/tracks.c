@@ -264,11 +264,13 @@ static void add_long_work(struct tracks *tracks, uint32_t strand, uint32_t phase
     ARRAY_EACH (sample, tracks->of_strand[strand].samples) {
         uint32_t stretch = map_intern(&tracks->stretch_by_node, (uint64_t)phase << 32 | lacks_core,
                                       sample->node, (uint32_t)tracks->course->stretches.count);
-        if (stretch == tracks->course->stretches.count)
+        if (stretch == tracks->course->stretches.count) {
             add_work_stretch(tracks, strand, &tracks->phases.items[phase], true, lacks_core);
+            portions_open_sole(tracks->course, stretch, sample->node);
+        }
         int64_t part_ns = (int64_t)((__int128)length_ns * sample->weight_ns / later(1, sampled_ns));
         add_leg(tracks, strand, stretch, part_ns);
-        portions_add(&tracks->portions, stretch, sample->node, sample->weight_ns);
+        portions_add_to_sole(tracks->course, stretch, sample->weight_ns);
         length_ns -= part_ns;
         sampled_ns -= sample->weight_ns;
     }
@@ -407,6 +409,7 @@ static void divide_runs_of_polls(struct tracks *tracks)
 void tracks_finish(struct tracks *tracks)
 {
     struct course *course = tracks->course;
+    map_free(&tracks->stretch_by_node);
     course_sum_up(course);
     divide_runs_of_polls(tracks);
     portions_finish(&tracks->portions);
@@ -429,5 +432,4 @@ void tracks_finish(struct tracks *tracks)
     free(tracks->of_site);
     free(tracks->phases.items);
     map_free(&tracks->phase_by_sites);
-    map_free(&tracks->stretch_by_node);
 }

@@ -91,11 +91,11 @@ static void assert_sums(const struct frame *frames, size_t count, key_function *
 
 TEST(a_body_continues_its_containers_visit)
 {
-    const struct frame path[] = {{"a.c", 1, MAIN},
-                                 {"a.c", 10, SOLVE},
-                                 {"a.c", 11, SOLVE, true},
-                                 {"a.c", 12, SOLVE, true},
-                                 {"a.c", 20, KERNEL}};
+    const struct frame path[] = {{"a.c", MAIN, 1},
+                                 {"a.c", SOLVE, 10},
+                                 {"a.c", SOLVE, 11, true},
+                                 {"a.c", SOLVE, 12, true},
+                                 {"a.c", KERNEL, 20}};
     assert_sums(path, COUNT_OF(path), key_by_call_path, "1/5 3/4 1/1");
     assert_sums(path, COUNT_OF(path), key_by_call, "3/4 1/1");
     assert_sums(path, COUNT_OF(path), key_by_line, "1/5 1/4 1/3 1/2 1/1");
@@ -104,14 +104,14 @@ TEST(a_body_continues_its_containers_visit)
 TEST(recursion_from_a_body_stays)
 {
     const struct frame path[] = {
-        {"a.c", 10, SOLVE}, {"a.c", 11, SOLVE, true}, {"a.c", 10, SOLVE}, {"a.c", 11, SOLVE, true}};
+        {"a.c", SOLVE, 10}, {"a.c", SOLVE, 11, true}, {"a.c", SOLVE, 10}, {"a.c", SOLVE, 11, true}};
     assert_sums(path, COUNT_OF(path), key_by_call_path, "2/4 2/2");
     assert_sums(path, COUNT_OF(path), key_by_call, "2/2");
 }
 
 TEST(a_body_below_another_function_is_a_call)
 {
-    const struct frame path[] = {{"a.c", 2, MAIN, true}, {"a.c", 11, SOLVE, true}};
+    const struct frame path[] = {{"a.c", MAIN, 2, true}, {"a.c", SOLVE, 11, true}};
     assert_sums(path, COUNT_OF(path), key_by_call_path, "1/2 1/1");
 }
 
