@@ -1,13 +1,12 @@
 """Sets what the first finding promises for each program of the gallery against what its fix saves."""
 
 import json
-import os
 import statistics
 import subprocess
 from typing import Any, NamedTuple
 
 import mpi_costs
-from common import EXPERIMENT, HERE, LOCKSTEP, WORK, Figure, under_lockstep
+from common import EXPERIMENT, HERE, LOCKSTEP, WORK, Command, Figure, measure, under_lockstep
 
 GALLERY = HERE.parent / "examples" / "gallery"
 MOST_ERROR_PERCENT = 10
@@ -38,20 +37,30 @@ def rows_of(view: str) -> list[dict[str, Any]]:
     return list(json.loads(report)["rows"])
 
 
-def record(name: str, *arguments: str) -> Run:
+def command_of(name: str, *arguments: str) -> Command:
     launcher = mpi_costs.crowded_launcher(2) if name.startswith("mpi_") else []
-    subprocess.run(
-        under_lockstep("--quiet", *launcher, WORK / "gallery" / name, *arguments),
-        env={**os.environ, "OMP_NUM_THREADS": "2"},
-        stdout=subprocess.DEVNULL,
-        check=True,
-    )
+    return [*launcher, WORK / "gallery" / name, *arguments]
+
+
+def seconds_on_two_threads(command: Command) -> float:
+    return measure(["env", "OMP_NUM_THREADS=2", *command]).seconds
+
+
+def record(name: str, *arguments: str) -> Run:
+    seconds_on_two_threads(under_lockstep("--quiet", *command_of(name, *arguments)))
     return Run(rows_of("summary")[0]["wall_s"], rows_of("findings"))
+
+
+def bare_saving(name: str) -> float:
+    """Without Lockstep, whose own cost falls too when a fix removes calls."""
+    return seconds_on_two_threads(command_of(name)) - seconds_on_two_threads(command_of(name, "fixed"))
 
 
 def judge(name: str, rounds: int) -> list[Figure]:
     kind, function = FLAWS[name]
-    flawed, fixed = zip(*[(record(name), record(name, "fixed")) for _ in range(rounds)])
+    flawed, fixed, bare = zip(
+        *[(record(name), record(name, "fixed"), bare_saving(name)) for _ in range(rounds)]
+    )
     firsts = [run.findings[0] for run in flawed if run.findings]
     right = [first for first in firsts if (first["kind"], first["function"]) == (kind, function)]
     relapses = sum(any(finding["kind"] == kind for finding in run.findings) for run in fixed)
@@ -59,6 +68,7 @@ def judge(name: str, rounds: int) -> list[Figure]:
     saved_s = wall_s - statistics.median(run.wall_s for run in fixed)
     predicted_s = statistics.median([first["gain_s"] for first in right] or [0])
     note = f"{kind}; wall {wall_s:.2f} s, predicted {predicted_s:.2f} s, saved {saved_s:.2f} s"
+    note += f", or {statistics.median(bare):.2f} s bare"
     return [
         Figure(
             f"{name}: error of the gain",
