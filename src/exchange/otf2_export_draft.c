@@ -120,18 +120,53 @@ bool archive_draft_begin(struct archive_draft *draft, const char *destination, s
     return false;
 }
 
+static void free_paths(char **paths)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        free(paths[i]);
+}
+
+static void find_paths(const char *directory, char **paths)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        paths[i] = format_text("%s/%s", directory, parts[i]);
+}
+
+static bool move_part(const char *from, const char *to, struct error *error)
+{
+    return rename(from, to) == 0 || errno == ENOENT ||
+           FAIL(error, "cannot move %s to %s: %s", from, to, strerror(errno));
+}
+
+/* Nothing is allocated between the first move and the last, so a lack of memory leaves one trace whole. */
+static bool exchange_traces(const struct archive_draft *draft, const char *attic, struct error *error)
+{
+    char *drafted[COUNT_OF(parts)], *shown[COUNT_OF(parts)], *replaced[COUNT_OF(parts)];
+    find_paths(draft->path, drafted);
+    find_paths(draft->destination, shown);
+    find_paths(attic, replaced);
+    bool is_moved = true;
+    for (size_t i = COUNT_OF(parts); is_moved && i-- > 0;)
+        is_moved = move_part(shown[i], replaced[i], error);
+    for (size_t i = 0; is_moved && i < COUNT_OF(parts); i++)
+        is_moved = move_part(drafted[i], shown[i], error);
+    free_paths(drafted);
+    free_paths(shown);
+    free_paths(replaced);
+    return is_moved;
+}
+
 static bool commit(const struct archive_draft *draft, struct error *error)
 {
     if (!check_destination(draft->destination, error))
         return false;
-    remove_trace(draft->destination);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        AUTO_FREE char *from = format_text("%s/%s", draft->path, parts[i]);
-        AUTO_FREE char *to = format_text("%s/%s", draft->destination, parts[i]);
-        if (rename(from, to) != 0 && errno != ENOENT)
-            return FAIL(error, "cannot write %s: %s", to, strerror(errno));
-    }
-    return true;
+    AUTO_FREE char *attic = format_text("%s/replaced", draft->path);
+    if (mkdir(attic, 0777) != 0)
+        return FAIL(error, "cannot write a trace into %s: %s", draft->destination, strerror(errno));
+    bool is_exchanged = exchange_traces(draft, attic, error);
+    remove_trace(attic);
+    rmdir(attic);
+    return is_exchanged;
 }
 
 bool archive_draft_end(struct archive_draft *draft, bool is_complete, struct error *error)

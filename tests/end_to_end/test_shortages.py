@@ -110,6 +110,28 @@ def test_failing_allocation(build, original, command):
     assert 2 in codes
 
 
+def test_a_trace_is_replaced_whole_or_not_at_all(build, unfinalized):
+    def export(**variables):
+        environment = {
+            **os.environ,
+            "LD_PRELOAD": str(build("scarce_memory.c", "-shared", "-fPIC")),
+            **variables,
+        }
+        return lockstep("export", "--to", "otf2", "-o", "out", unfinalized, env=environment)
+
+    def parts():
+        return {path for path in contents("out") if "traces.tmp-" not in str(path)}
+
+    export()
+    count, whole = int(export().stderr.split()[-1]), parts()
+    assert Path("out/traces.otf2") in whole
+    codes = set()
+    for number in range(count - 80, count + 1):
+        codes.add(export(FAIL_ALLOCATION=str(number)).returncode)
+        assert parts() == whole, number
+    assert 2 in codes
+
+
 def test_file_size_limit(original, command):
     trial = Trial(original, command)
     for size in trial.draw_sizes(chance("limit", command)):
