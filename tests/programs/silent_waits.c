@@ -49,9 +49,7 @@ static void look(int number)
         siglongjmp(target, number);
 }
 
-/* A sample that falls into the handler ends the silence, since it cannot be told from one after a jump. */
-#define IS_SILENT_ONCE(call) (was_silent = 0, (call), was_silent && can_signal())
-#define IS_SILENT(call) (IS_SILENT_ONCE(call) || IS_SILENT_ONCE(call) || IS_SILENT_ONCE(call))
+#define IS_SILENT(call) (was_silent = 0, (call), was_silent && can_signal())
 
 int main(void)
 {

@@ -209,6 +209,7 @@ void counts_silence(struct counts *counts, struct caller call)
 {
     lock_acquire(&counts->lock);
     counts->silent_call = call;
+    counts->was_seen_outside_call = false;
     if (counts->records)
         apply_signals(counts);
     lock_release(&counts->lock);
@@ -217,9 +218,14 @@ void counts_silence(struct counts *counts, struct caller call)
 void counts_notice_jump(struct counts *counts, uintptr_t stack_pointer)
 {
     struct caller call = counts->silent_call;
-    if (call.frame && (call.frame - stack_pointer >= WAIT_CALL_DEPTH ||
-                       *arch_return_slot(call.frame) != call.return_address))
+    if (!call.frame)
+        return;
+    bool is_outside = call.frame - stack_pointer >= WAIT_CALL_DEPTH;
+    /* One signal may fall into a handler of the program's, which returns to the call. */
+    if (is_outside ? counts->was_seen_outside_call : *arch_return_slot(call.frame) != call.return_address)
         counts_silence(counts, (struct caller){0});
+    else
+        counts->was_seen_outside_call = is_outside;
 }
 
 static bool switch_sampled_event(const struct counts *counts, unsigned long request)

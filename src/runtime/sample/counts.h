@@ -27,8 +27,9 @@ struct counts {
     bool is_counting; /* also outside a pause, since the last reading */
     bool signals;
     struct caller silent_call; /* which no signal may reach; all zeros if there is none */
-    int signal_tag;            /* si_fd of the sampled event's signals; 0 until it has one */
-    uint64_t sampled_value;    /* the part of that event's count which samples stand for */
+    bool was_seen_outside_call;
+    int signal_tag;         /* si_fd of the sampled event's signals; 0 until it has one */
+    uint64_t sampled_value; /* the part of that event's count which samples stand for */
     struct open_event events[MAX_COUNTERS];
 };
 
