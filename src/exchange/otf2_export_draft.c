@@ -138,7 +138,8 @@ static bool move_part(const char *from, const char *to, struct error *error)
            FAIL(error, "cannot move %s to %s: %s", from, to, strerror(errno));
 }
 
-/* Nothing is allocated between the first move and the last, so a lack of memory leaves one trace whole. */
+/* Nothing is allocated between the first move and the last, so a lack of memory leaves one trace whole.
+   If a move fails, the earlier trace is put back. */
 static bool exchange_traces(const struct archive_draft *draft, const char *attic, struct error *error)
 {
     char *drafted[COUNT_OF(parts)], *shown[COUNT_OF(parts)], *replaced[COUNT_OF(parts)];
@@ -148,8 +149,16 @@ static bool exchange_traces(const struct archive_draft *draft, const char *attic
     bool is_moved = true;
     for (size_t i = COUNT_OF(parts); is_moved && i-- > 0;)
         is_moved = move_part(shown[i], replaced[i], error);
-    for (size_t i = 0; is_moved && i < COUNT_OF(parts); i++)
-        is_moved = move_part(drafted[i], shown[i], error);
+    size_t placed = 0;
+    while (is_moved && placed < COUNT_OF(parts)) {
+        is_moved = move_part(drafted[placed], shown[placed], error);
+        placed += is_moved;
+    }
+    for (size_t i = 0; !is_moved && i < COUNT_OF(parts); i++) {
+        if (i < placed)
+            rename(shown[i], drafted[i]);
+        rename(replaced[i], shown[i]);
+    }
     free_paths(drafted);
     free_paths(shown);
     free_paths(replaced);
@@ -164,7 +173,8 @@ static bool commit(const struct archive_draft *draft, struct error *error)
     if (mkdir(attic, 0777) != 0)
         return FAIL(error, "cannot write a trace into %s: %s", draft->destination, strerror(errno));
     bool is_exchanged = exchange_traces(draft, attic, error);
-    remove_trace(attic);
+    if (is_exchanged)
+        remove_trace(attic);
     rmdir(attic);
     return is_exchanged;
 }
