@@ -124,12 +124,12 @@ class Mpi:
         return job
 
     @contextlib.contextmanager
-    def hanging(self, form, ranks, *program):
+    def hanging(self, form, ranks, *program, yields=False):
         """Yields a job whose ranks have been stuck for half a second, and then kills every process of it."""
         job = Job(".")
         # On a busy machine a rank that yields gets too little CPU time for a sample, its only sign of life.
-        spinning = ["env", "OMPI_MCA_mpi_yield_when_idle=0"]
-        with self.started([*spinning, *self.command(form, ranks, program)]) as process:
+        idling = ["env", f"OMPI_MCA_mpi_yield_when_idle={int(yields)}"]
+        with self.started([*idling, *self.command(form, ranks, program)]) as process:
             wait_until(lambda: len(job.notes("ready")) == ranks or process.poll() is not None)
             time.sleep(0.5)
             assert process.poll() is None

@@ -65,6 +65,14 @@ def assert_deadlock(job, program):
     assert_summary_leads_with("deadlock", f"{file}:{line}")
 
 
+def test_a_deadlock_of_ranks_that_yield(find_mpi):
+    mpi = find_mpi("openmpi")
+    program = Program(mpi, "C")
+    with mpi.hanging(program.form, 3, program.path, "head_to_head", yields=True) as job:
+        assert_deadlock(job, program)
+    assert {rank for rank, row in by_rank(job).items() if row["in_cycle"]} == {0, 1}
+
+
 @pytest.mark.parametrize("language", ["C", "MPIF_H", "USE_MPI_F08"])
 def test_a_deadlock_while_it_runs_and_once_killed(mpi, language):
     program = Program(mpi, language)
