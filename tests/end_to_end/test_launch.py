@@ -61,7 +61,10 @@ def script(name, text):
 
 
 def launch(command):
-    return execute(*command, stdin=subprocess.DEVNULL)
+    """Its input stays open: MPICH's launcher dies of SIGPIPE if it passes the end to a finished job."""
+    reading, writing = os.pipe()
+    with open(reading) as silence, open(writing, "w"):
+        return execute(*command, stdin=silence)
 
 
 def experiments():
