@@ -5,10 +5,11 @@ CMAKE_FLAGS ?=
 FUZZ_FLAGS ?= -max_total_time=60
 OLD_GLIBC_PREFIX = $(LOCKSTEP_BUILD)/old-glibc/conda
 OLD_GLIBC ?= $(OLD_GLIBC_PREFIX)/x86_64-conda-linux-gnu/sysroot
+LIBOMPS ?= 11 12 13 16 19 20 23
 MAKEFLAGS += --no-print-directory
 export LOCKSTEP_BUILD := $(abspath $(BUILD))
 
-.PHONY: all setup demo test test-aarch64 test-old-glibc soak fuzz lint format bench install package test-installs clean
+.PHONY: all setup demo test test-aarch64 test-old-glibc test-libomps soak fuzz lint format bench install package test-installs clean
 
 all:
 	@scripts/setup --check tools
@@ -53,6 +54,11 @@ test-old-glibc:
 		-DCMAKE_C_FLAGS=-B$(OLD_GLIBC)/usr/lib64 $(CMAKE_FLAGS) >/dev/null
 	@$(MAKE) -s -C $(BUILD)/old-glibc -j$(JOBS)
 	@LOCKSTEP_TEST_OLD_GLIBC=$(OLD_GLIBC) $$(scripts/setup --pytest) $(PYTEST_FLAGS) tests/end_to_end/test_old_glibc.py
+
+test-libomps:
+	@scripts/setup build test
+	@$(MAKE) all
+	@scripts/try-libomps $(LIBOMPS)
 
 soak:
 	@scripts/setup build test

@@ -146,7 +146,7 @@ static const char *why_unrecorded(const struct profile *profile, const struct mo
         return "it takes one OMPT tool, and the user's own (or ThreadSanitizer's) was left to load";
     if (library_is_libomp(module->name))
         return "it did not start Lockstep as its OMPT tool; the program has a tool of its own, OMP_TOOL is "
-               "disabled, or it was built without OMPT";
+               "disabled, or it was built without OMPT or before version 9";
     if (library_is_libgomp(module->name))
         return "the program's calls of it passed Lockstep by, as under RTLD_DEEPBIND";
     return "Lockstep does not know this runtime";

@@ -63,6 +63,13 @@ def find_library(compiler, name):
     return Path(found)
 
 
+def find_libomp():
+    """Clang's own, unless the loader will find another first."""
+    own = find_library("clang", "libomp.so.5")
+    others = [Path(folder, own.name) for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
+    return next(filter(Path.exists, others), own)
+
+
 def sample_file(name):
     """One that another tool wrote. The project keeps none."""
     path = Path(os.environ.get("LOCKSTEP_TEST_DATA", "/nonexistent"), name)

@@ -10,7 +10,7 @@ from harness import (
     about,
     assert_error,
     compile_program,
-    find_library,
+    find_libomp,
     line_with,
     lockstep,
     record,
@@ -206,7 +206,7 @@ def test_export_of_a_part_of_the_time(planted):
 @pytest.mark.parametrize("compiler", ["cc", "clang"])
 def test_export_leaves_out_nested_regions_and_extremes_without_events(compiler):
     if compiler == "clang":
-        find_library("clang", "libomp.so.5")
+        find_libomp()
     program = compile_program(SOURCE, "app", compiler=compiler)
     export = Export(record("--no-trace", "env", "OMP_WAIT_POLICY=passive", program, "counted").path)
     outermost = "changing region", "outer region", "counting region"

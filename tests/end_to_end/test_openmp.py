@@ -11,6 +11,7 @@ from harness import (
     about,
     compile_program,
     execute,
+    find_libomp,
     find_library,
     line_with,
     lockstep,
@@ -35,7 +36,7 @@ def default_openmp_settings(monkeypatch):
 
 
 def with_clang(output, *flags):
-    find_library("clang", "libomp.so.5")
+    find_libomp()
     return compile_program(SOURCE, output, *flags, compiler="clang")
 
 
@@ -51,7 +52,7 @@ def planted(request, tmp_path_factory):
             compile_program(SOURCE, folder / "a.so", "-shared", "-fPIC"),
         ]
     if request.param == "gcc-finding-libomp":
-        (folder / "libgomp.so.1").symlink_to(find_library("clang", "libomp.so.5"))
+        (folder / "libgomp.so.1").symlink_to(find_libomp())
     return [
         compile_program(SOURCE, folder / "app", f"-Wl,-rpath,{folder}", *["-O0"] * ("O0" in request.param))
     ]
@@ -147,6 +148,14 @@ def test_tasks_in_a_barrier_are_work(planted):
     )
     rows = experiment.waits(SOURCE, "awaited task")
     assert (waited(rows), cause(rows)) == (about(0.3), ("join", 0, 1, "task_work"))
+
+
+def test_a_wait_for_dependences(planted):
+    experiment = record(*planted, "dependence")
+    rows = [row for row in experiment.rows("waits") if row["kind"] == "join"]
+    assert (waited(rows), cause(rows)) == (about(0.3), ("join", 0, 1, "task_work"))
+    assert members(experiment, "dependence region")[0]["work_s"] == about(0.1)
+    assert [row["calls"] for row in experiment.rows("tasks")] == [1, 1]
 
 
 @pytest.mark.parametrize("options", [[], ["--no-trace"]])
@@ -290,6 +299,16 @@ def test_a_users_own_tool_still_loads(way, monkeypatch):
     assert ("tool runs" in result.stdout) == (way != "disabled")
     assert "OpenMP regions of libomp" in Experiment().warnings() and "OMPT tool" in Experiment().warnings()
     assert Experiment().rows("openmp") == [] and Experiment().times()["[OpenMP runtime]"] > 0
+
+
+def test_a_libomp_from_before_openmp_5_is_only_sampled(monkeypatch):
+    program = with_clang("app")
+    libomp = find_libomp().read_bytes()
+    Path("libomp.so.5").write_bytes(libomp.replace(b"omp_fulfill_event\0", b"omp_unknown_entry\0"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", os.getcwd())
+    experiment = record(program, "barrier")
+    assert "OpenMP regions of libomp" in experiment.warnings() and "before version 9" in experiment.warnings()
+    assert experiment.rows("openmp") == [] and experiment.times()["heavy_work"] > 0
 
 
 @pytest.mark.parametrize("strip", [[], ["-s"]])

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, REPEATS, compile_program, execute, find_library, outcome, run_quietly
+from harness import (
+    PROGRAMS,
+    REPEATS,
+    compile_program,
+    execute,
+    find_libomp,
+    find_library,
+    outcome,
+    run_quietly,
+)
 
 PARTS = re.findall(r'\{"(\w+)", \1\}', (PROGRAMS / "omp_constructs.c").read_text())
 PART_SOURCES = sorted((PROGRAMS / "omp_constructs").glob("*.c"))
@@ -34,7 +43,7 @@ def constructs(request, tmp_path_factory):
     compiler, _, stand_in = request.param.partition("-")
     flags = ["-latomic"]
     if request.param != "gcc":
-        libomp = find_library("clang", "libomp.so.5")
+        libomp = find_libomp()
     if stand_in:
         # The two differ in the symbol versions that the program asks for. Conda does the second.
         (folder / ("libgomp.so" if stand_in == "linked-to-libomp" else "libgomp.so.1")).symlink_to(libomp)

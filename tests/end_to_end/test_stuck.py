@@ -11,7 +11,7 @@ from harness import (
     Experiment,
     compile_program,
     execute,
-    find_library,
+    find_libomp,
     line_with,
     lockstep,
     outcome,
@@ -77,7 +77,7 @@ def test_a_handler_that_exits_leaves_the_deadlock(build):
 
 
 def test_locks_of_libomp():
-    find_library("clang", "libomp.so.5")
+    find_libomp()
     line = line_with("omp_stuck.c", "wants the other lock")
     with running("--quiet", compile_program("omp_stuck.c", "program", compiler="clang"), "omp_lock"):
         await_waits({0: (line, 1, True), 1: (line, 0, True)})

@@ -13,7 +13,7 @@ from harness import (
     about,
     assert_error,
     compile_program,
-    find_library,
+    find_libomp,
     line_with,
     lockstep,
     record,
@@ -33,7 +33,7 @@ def flaws(build):
 def omp_flaws(request, flaws, tmp_path_factory):
     if request.param == "gcc":
         return flaws
-    find_library("clang", "libomp.so.5")
+    find_libomp()
     return compile_program(SOURCE, tmp_path_factory.mktemp("clang") / "app", compiler="clang")
 
 

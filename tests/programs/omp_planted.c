@@ -166,6 +166,24 @@ static NOINLINE void taskwait(void)
     }
 }
 
+static NOINLINE void dependence(void)
+{
+#pragma omp parallel num_threads(2) /* dependence region */
+    if (omp_get_thread_num() == 0) {
+#pragma omp task depend(out : held) /* preceding task */
+        {
+            held = 1;
+            task_work(3 * UNIT);
+        }
+        while (!held)
+            continue;
+#pragma omp task depend(in : held) if (0) /* following task */
+        usleep(1000);
+        light_work(UNIT);
+        NO_TAIL_CALL();
+    }
+}
+
 static NOINLINE long fibonacci(int n)
 {
     long a, b;
@@ -228,10 +246,11 @@ int run_part(const char *part)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {{"barrier", barrier},  {"loop", loop},       {"critical", critical}, {"lock", lock},
-                 {"tried", tried_lock}, {"ordered", ordered}, {"tasks", tasks},       {"taskwait", taskwait},
-                 {"counted", counted},  {"serial", serial},   {"left_out", left_out}, {"doacross", doacross},
-                 {"churn", churn},      {"league", league}};
+    } parts[] = {{"barrier", barrier}, {"loop", loop},         {"critical", critical},
+                 {"lock", lock},       {"tried", tried_lock},  {"ordered", ordered},
+                 {"tasks", tasks},     {"taskwait", taskwait}, {"counted", counted},
+                 {"serial", serial},   {"left_out", left_out}, {"doacross", doacross},
+                 {"churn", churn},     {"league", league},     {"dependence", dependence}};
     for (int i = 0; i < 4 && strcmp(part, "imbalance") == 0; i++)
         imbalance();
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

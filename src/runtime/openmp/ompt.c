@@ -29,6 +29,7 @@ static __thread const union ompt_data *last_parallel __attribute__((tls_model("i
 
 static struct address_range runtime_code;
 static struct address_range lock_setters[2];
+static union ompt_data *(*data_of_thread)(void);
 
 static uintptr_t users_address(const void *code)
 {
@@ -148,12 +149,20 @@ static const struct place *place_of_task(struct tracer *tracer, struct caller ru
                : place_of(tracer, runtime, PLACE_SHALLOW, 0, NULL);
 }
 
+/* libomp 11 and 12 report such a wait as an explicit task. Its data is the word after the thread's, and they
+   abort if a second wait within the first finds that written. */
+static bool is_wait_for_dependences(const union ompt_data *task, int flags)
+{
+    return (flags & OMPT_TASK_TASKWAIT) ||
+           ((flags & OMPT_TASK_MERGEABLE) && data_of_thread && task - 1 == data_of_thread());
+}
+
 static void on_task_create(union ompt_data *parent, const void *frame, union ompt_data *task, int flags,
                            int has_dependences, const void *code)
 {
     (void)parent, (void)frame, (void)has_dependences;
-    if (flags & OMPT_TASK_TASKWAIT)
-        begin_team_wait(CALL_TASKWAIT, task, code);
+    if (is_wait_for_dependences(task, flags))
+        return begin_team_wait(CALL_TASKWAIT, task, code);
     if (!(flags & OMPT_TASK_EXPLICIT))
         return;
     task->value = TASK_IS_EXPLICIT;
@@ -182,8 +191,9 @@ static void begin_task(union ompt_data *task, const void *suspended)
 /* An untied task steps aside by a switch to the task that it had suspended. */
 static void on_task_schedule(union ompt_data *prior, int status, union ompt_data *next)
 {
-    struct span span =
-        prior ? innermost(status == OMPT_TASKWAIT_COMPLETE ? CALL_TASKWAIT : CALL_TASK, prior) : NO_SPAN;
+    bool ends_wait =
+        status == OMPT_TASKWAIT_COMPLETE || (status == OMPT_TASK_COMPLETE && prior && !prior->value);
+    struct span span = prior ? innermost(ends_wait ? CALL_TASKWAIT : CALL_TASK, prior) : NO_SPAN;
     bool switches = status == OMPT_TASK_SWITCH || status == OMPT_TASK_YIELD;
     if (switches ? span.depth && current_tracer->notes[span.depth - 1].suspended_task == next
                  : status == OMPT_TASK_COMPLETE || status == OMPT_TASK_CANCEL || status == OMPT_TASK_DETACH ||
@@ -287,10 +297,14 @@ static int initialize(ompt_lookup *lookup, int device, union ompt_data *data)
     if (!set_callback)
         return 0;
     if (loader_find((uintptr_t)set_callback, NULL, &runtime) && !(runtime.flags & MODULE_EXECUTABLE)) {
+        /* One from before OpenMP 5.0, such as libomp 8, has a draft of OMPT with other numbers. */
+        if (!export_of(runtime.link, "omp_fulfill_event"))
+            return 0;
         runtime_code = runtime.code;
         lock_setters[0] = code_of_export(runtime.link, "__kmpc_set_lock");
         lock_setters[1] = code_of_export(runtime.link, "__kmpc_set_nest_lock");
     }
+    data_of_thread = lookup("ompt_get_thread_data");
     registry_note(TRACE_SEES_OPENMP);
     set_callback(OMPT_PARALLEL_BEGIN, on_parallel_begin);
     set_callback(OMPT_PARALLEL_END, on_parallel_end);

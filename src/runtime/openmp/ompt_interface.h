@@ -20,6 +20,7 @@ enum ompt_event {
 enum { OMPT_SCOPE_BEGIN = 1 };
 enum { OMPT_PARALLEL_LEAGUE = 0x40000000 };
 enum { OMPT_TASK_IMPLICIT = 0x2, OMPT_TASK_EXPLICIT = 0x4, OMPT_TASK_TASKWAIT = 0x10 };
+enum { OMPT_TASK_MERGEABLE = 0x40000000 };
 
 enum ompt_sync_region {
     OMPT_BARRIER_IMPLICIT = 2, /* before OpenMP 5.1, of a worksharing construct or of the region */

@@ -1,31 +1,86 @@
 /* The ways to wait for a task. */
 #include "parts.h"
 
+struct chain {
+    int value;
+    atomic_int readers;
+};
+
 static void dawdle(void)
 {
     nanosleep(&(struct timespec){0, 200000}, NULL);
 }
 
+/* Before version 20, libomp may touch the frame of a wait for dependences after that has returned, and then
+   crashes with or without Lockstep (LLVM's issue 85963). So each wait gets a stretch of the stack that
+   nothing else uses until its predecessors are gone: the earlier, the deeper. */
+static NOINLINE void run_at_depth(int stretches, void (*wait)(struct chain *), struct chain *chain)
+{
+    volatile char above[stretches * 128 * 1024];
+    above[0] = 0;
+    wait(chain);
+    (void)above[0];
+}
+
+static NOINLINE void await_writers(struct chain *chain)
+{
+#pragma omp taskwait depend(in : chain->value)
+    CHECK(chain->value == 10);
+}
+
+static NOINLINE void await_readers(struct chain *chain)
+{
+#pragma omp task depend(out : chain->value) if (0)
+    CHECK(chain->readers == 20);
+}
+
 static void dependences(void)
 {
-    int value = 0;
-    atomic_int readers = 0;
+    struct chain chain = {0};
     for (int i = 0; i < 10; i++) {
-#pragma omp task depend(inout : value) shared(value, readers)
+#pragma omp task depend(inout : chain.value) shared(chain)
         {
             dawdle();
-            CHECK(value++ == i && readers == 2 * i);
+            CHECK(chain.value++ == i && chain.readers == 2 * i);
         }
         for (int reader = 0; reader < 2; reader++) {
-#pragma omp task depend(in : value) shared(value, readers)
-            readers += value == i + 1;
+#pragma omp task depend(in : chain.value) shared(chain)
+            chain.readers += chain.value == i + 1;
         }
     }
-#pragma omp taskwait depend(in : value)
-    CHECK(value == 10);
-#pragma omp task depend(out : value) shared(readers) if (0)
-    CHECK(readers == 20);
+    run_at_depth(2, await_writers, &chain);
+    run_at_depth(1, await_readers, &chain);
 #pragma omp taskwait
+}
+
+static void wait_within_a_wait(void)
+{
+    int outer = 0;
+#pragma omp task depend(out : outer) shared(outer)
+    {
+        int inner = 0;
+#pragma omp task depend(out : inner) shared(inner)
+        inner = 1;
+#pragma omp task depend(in : inner) shared(inner, outer) if (0)
+        outer = inner;
+    }
+#pragma omp task depend(in : outer) shared(outer) if (0)
+    CHECK(outer == 1);
+}
+
+/* The others stay away from the tasks, so that one thread does both waits. */
+static void nested_waits(void)
+{
+    atomic_int done = 0;
+#pragma omp parallel
+    {
+        if (omp_get_thread_num() == 0) {
+            wait_within_a_wait();
+            done = 1;
+        }
+        while (!done)
+            dawdle();
+    }
 }
 
 static void group_waits_for_grandchildren(void)
@@ -57,8 +112,10 @@ static void detach(void)
     CHECK(stage++ == 1);
 #pragma omp task depend(in : stage) shared(stage)
     CHECK(stage++ == 3);
-    while (stage < 2)
+    while (stage < 2) { /* The runtime need not wake another thread for the tasks. */
+#pragma omp taskyield
         dawdle();
+    }
     dawdle();
     stage++;
     omp_fulfill_event(other);
@@ -69,6 +126,7 @@ static void detach(void)
 
 void task_order(void)
 {
+    nested_waits();
 #pragma omp parallel
     {
 #pragma omp single
