@@ -11,9 +11,9 @@ static void dawdle(void)
     nanosleep(&(struct timespec){0, 200000}, NULL);
 }
 
-/* Before version 20, libomp may touch the frame of a wait for dependences after that has returned, and then
-   crashes with or without Lockstep (LLVM's issue 85963). So each wait gets a stretch of the stack that
-   nothing else uses until its predecessors are gone: the earlier, the deeper. */
+/* Before version 20, libomp may write to the frame of a wait for dependences after that has returned, and
+   then crashes with or without Lockstep (LLVM's issue 85963). That is far rarer when each wait has a stretch
+   of the stack that later code leaves alone: the earlier, the deeper. */
 static NOINLINE void run_at_depth(int stretches, void (*wait)(struct chain *), struct chain *chain)
 {
     volatile char above[stretches * 128 * 1024];
