@@ -140,10 +140,13 @@ static void join_team(struct thread_links *links, const struct step *step, const
     links->tracks->of_strand[step->strand].samples.count = 0;
 }
 
+/* One sample stands for a whole period, which may be more than the thread was awake. */
 static bool has_run_for(const struct thread_links *links, struct arrival end, int64_t parts_of_life)
 {
-    return links->tracks->of_strand[end.strand].sampled_ns * parts_of_life >
-           end.time_ns - links->runners[end.strand].start_ns;
+    const struct runner *runner = &links->runners[end.strand];
+    int64_t life_ns = end.time_ns - runner->start_ns;
+    int64_t run_ns = earlier(links->tracks->of_strand[end.strand].sampled_ns, life_ns - runner->naps.sum_ns);
+    return run_ns * parts_of_life > life_ns;
 }
 
 /* Beside threads that compute, one that mostly slept had no share in the work. */

@@ -17,7 +17,7 @@ enum { AT_SEND = 8, AT_RECEIVE, AT_MEETING, AT_REGION, AT_BARRIER, AT_LOCK, AT_J
 #define THREAD(rank, thread) ((rank) + PEERS * (thread))
 
 struct deed {
-    enum { WORKS, ENTERS, LEAVES, RELEASES, TELLS } what;
+    enum { WORKS, IS_SAMPLED, ENTERS, LEAVES, RELEASES, TELLS } what;
     int64_t time_ns;
     uint64_t value; /* a length, an object, an outcome or bytes */
     uint32_t name;
@@ -66,6 +66,13 @@ static inline void work_ns(int actor, uint32_t function, int64_t ns)
     actors[actor].now_ns += ns;
 }
 #define WORK(actor, function, ms) work_ns(actor, function, MS(ms))
+
+/* A sample stands for a whole period, however brief the work that it happens to hit. */
+static inline void sample_by_chance(int actor, uint32_t function, int64_t period_ns)
+{
+    add_deed(actor, (struct deed){IS_SAMPLED, .value = (uint64_t)period_ns, function});
+    actors[actor].now_ns += US(10);
+}
 
 static inline int64_t enter(int actor, enum call call, uint32_t place, uint64_t object)
 {
@@ -212,8 +219,11 @@ static inline int64_t simulated_wall_ns(void)
 static inline void write_deed(const struct deed *deed, uint32_t thread, struct tracer *tracer,
                               struct sample_log *log)
 {
-    if (deed->what == WORKS) {
-        struct stack stack = {2, {frame_at(1, deed->name), frame_at(1, NAMES)}};
+    struct stack stack = {2, {frame_at(1, deed->name), frame_at(1, NAMES)}};
+    if (deed->what == IS_SAMPLED) {
+        sample_log_add(log, (uint64_t)deed->time_ns + US(5), SOURCE_PERF, deed->value, &stack,
+                       (struct sample_state){0});
+    } else if (deed->what == WORKS) {
         for (uint64_t done_ns = 0, part_ns; done_ns < deed->value; done_ns += part_ns) {
             part_ns = (uint64_t)earlier(MS(2), (int64_t)(deed->value - done_ns));
             sample_log_add(log, (uint64_t)deed->time_ns + done_ns + part_ns / 2, SOURCE_PERF, part_ns, &stack,

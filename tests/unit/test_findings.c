@@ -70,6 +70,23 @@ TEST(threads_that_are_joined_in_a_row_can_be_balanced)
     require_flaw(FINDING_IMBALANCE, AT_JOIN, 1, MS(196) + US(8));
 }
 
+TEST(a_sample_does_not_make_a_sleeper_a_worker)
+{
+    for (int64_t period_ns = MS(2); period_ns <= MS(100); period_ns *= 2) {
+        begin_simulation(0);
+        create_thread(0, THREAD(0, 1));
+        sample_by_chance(THREAD(0, 1), 2, period_ns);
+        block(THREAD(0, 1), CALL_SLEEP, MS(50));
+        WORK(0, 1, 500);
+        join_thread(0, THREAD(0, 1), US(4));
+        record_simulation();
+        struct findings findings = find_findings(&course);
+        assert_int_equal(findings.flaw_count, 0);
+        findings_free(&findings);
+        end_simulation();
+    }
+}
+
 /* The first holder then waits at the region's end, for the same reason. */
 TEST(a_lock_is_one_finding_with_the_imbalance_that_it_makes)
 {
@@ -273,6 +290,7 @@ RUN_TESTS(cmocka_unit_test(the_cause_is_what_the_late_thread_had_in_excess),
           cmocka_unit_test(a_serial_section_is_shared_among_the_team),
           cmocka_unit_test(a_single_construct_is_serial),
           cmocka_unit_test(threads_that_are_joined_in_a_row_can_be_balanced),
+          cmocka_unit_test(a_sample_does_not_make_a_sleeper_a_worker),
           cmocka_unit_test(a_lock_is_one_finding_with_the_imbalance_that_it_makes),
           cmocka_unit_test(a_chain_of_waits_is_one_finding_with_its_first_cause),
           cmocka_unit_test(a_late_message_between_equal_ranks_is_mended_by_its_order),
