@@ -75,9 +75,12 @@ def test_the_librarys_threads_have_no_rows(job):
     assert {(row["rank"], row["thread"]) for row in job.rows("waits")} == {(0, 0), (1, 0), (2, 0)}
 
 
-def test_samples_are_under_the_call(job):
+def test_samples_are_under_the_call(mpi, monkeypatch):
+    # A rank that yields its core to the late one may use no CPU time at all in the call.
+    monkeypatch.setitem(mpi.environment, "OMPI_MCA_mpi_yield_when_idle", "0")
+    job = mpi.record("outside", 3, mpi.build(SOURCE), "receive", "wildcard", "overtaken", "barrier")
     callers = {caller for caller, callee in job.calls() if callee == "MPI_Recv"}
-    assert callers & {"receive", "wildcard", "overtaken"}
+    assert callers >= {"receive", "wildcard", "overtaken"}
     rows = job.rows("tree")
     functions = {row["id"]: row["function"] for row in rows}
     assert "main" in {functions.get(row["parent"]) for row in rows if row["function"] == "MPI_Barrier"}
