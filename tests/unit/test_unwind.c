@@ -201,7 +201,42 @@ TEST(each_instruction_of_a_plt_leads_to_the_caller)
 }
 #define TESTS_OF_THIS_CPU cmocka_unit_test(each_instruction_of_a_plt_leads_to_the_caller),
 #else
-#define TESTS_OF_THIS_CPU
+static const char *fini_of(void *library)
+{
+    const struct link_map *link;
+    assert_int_equal(dlinfo(library, RTLD_DI_LINKMAP, &link), 0);
+    const ElfW(Dyn) *entry = link->l_ld;
+    for (; entry->d_tag != DT_FINI; entry++)
+        assert_int_not_equal(entry->d_tag, DT_NULL);
+    return memmem((const void *)(link->l_addr + entry->d_un.d_ptr), 8, "\x48\x83\xec\x08", 4);
+}
+
+/* As if this function had jumped there, as the loader does. */
+static NOINLINE void unwind_after_jump(const char *pc, size_t pushed)
+{
+    const greg_t *frame = __builtin_frame_address(0);
+    ucontext_t context;
+    getcontext(&context);
+    unwind(&unwinder, &context, &oracle);
+    PROGRAM_COUNTER(context) = (greg_t)pc;
+    STACK_POINTER(context) = (greg_t)(frame + 1 - pushed);
+    GENERAL_REGISTERS(context)[REG_RBP] = frame[0];
+    unwind(&unwinder, &context, &ours);
+    assert_int_equal(ours.depth, oracle.depth);
+    assert_memory_equal(ours.frames + 1, oracle.frames + 1, (oracle.depth - 1) * sizeof(uint64_t));
+}
+
+TEST(each_instruction_of_a_fini_leads_to_the_caller)
+{
+    start_unwinder();
+    void *library = dlopen("libm.so.6", RTLD_NOW);
+    const char *fini = fini_of(library);
+    assert_non_null(fini);
+    for (size_t i = 0; i < 3; i++)
+        unwind_after_jump(fini + 4 * i, i == 1);
+    dlclose(library);
+}
+#define TESTS_OF_THIS_CPU cmocka_unit_test(each_instruction_of_a_fini_leads_to_the_caller),
 #endif
 
 /* What a glibc without _dl_find_object depends on. */

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #define WORD ((int64_t)sizeof(uintptr_t))
-#define RULE_FRAMELESS ((uint64_t)WORD << RULE_REGISTER_BITS | REGISTER_SP)
+#define RULE_OF_FRAME(words) ((uint64_t)(((words) + 1) * WORD) << RULE_REGISTER_BITS | REGISTER_SP)
+#define RULE_FRAMELESS RULE_OF_FRAME(0)
 
 void registers_from_context(struct registers *registers, const ucontext_t *context)
 {
@@ -57,6 +58,10 @@ static bool code_is(uintptr_t address, struct address_range code, const char *by
 
 uint64_t rule_from_code(uintptr_t address, struct address_range code)
 {
+    /* A library's _fini: sub $8,%rsp; add $8,%rsp; ret. The loader jumps there, so no call would fit. */
+    for (uintptr_t instruction = 0; instruction < 3; instruction++)
+        if (code_is(address - 4 * instruction, code, "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3"))
+            return RULE_OF_FRAME(instruction == 1);
     /* glibc ends the entry of clone before its system call, and some linkers give the PLT none. */
     bool returns_from_clone = code_is(address - 2, code, "\x0f\x05\x48\x85\xc0\x7c");
     bool jumps_through_table = code_is(address, code, "\xff\x25") || code_is(address, code, "\xf2\xff\x25");
