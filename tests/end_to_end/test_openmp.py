@@ -140,7 +140,7 @@ def test_tasks_in_a_barrier_are_work(planted):
     assert sum(row["work_s"] for row in rows) == about(0.8)
     assert sum(row["barrier_s"] + row["imbalance_s"] for row in rows) < sum(row["work_s"] for row in rows) / 3
     small, large = experiment.rows("tasks")
-    assert (small["function"], small["calls"], small["mean_s"]) == ("tasks", 40, about(0.02))
+    assert (small["function"], small["calls"], small["mean_s"]) == ("tasks", 10, about(0.08))
     assert (large["calls"], large["total_s"]) == (1, about(0.3))
     assert (small["line"], large["line"]) == (
         line_with(SOURCE, "small task "),

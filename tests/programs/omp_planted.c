@@ -144,9 +144,9 @@ static NOINLINE void tasks(void)
 {
 #pragma omp parallel num_threads(2) /* small tasks' region */
 #pragma omp single nowait
-    for (int i = 0; i < 40; i++) {
-#pragma omp task /* small task */
-        task_work(UNIT / 5);
+    for (int i = 0; i < 10; i++) { /* Each can overrun by the time slices of others. */
+#pragma omp task                   /* small task */
+        task_work(4 * UNIT / 5);
     }
 }
 
