@@ -100,14 +100,23 @@ struct arrival thread_links_creation(struct thread_links *links, const struct st
                                      step->time_ns);
 }
 
+static int64_t life_until(const struct thread_links *links, struct arrival end)
+{
+    return end.time_ns - links->runners[end.strand].start_ns;
+}
+
+static int64_t awake_until(const struct thread_links *links, struct arrival end)
+{
+    return life_until(links, end) - links->runners[end.strand].naps.sum_ns;
+}
+
 /* Such a thread sleeps until the others are done. Its sleeps would otherwise seem to set the length of the
  * run. */
 static bool is_watcher(const struct thread_links *links, uint32_t strand)
 {
-    const struct runner *runner = &links->runners[strand];
-    int64_t life_ns = links->tracks->of_strand[strand].last.time_ns - runner->start_ns;
-    return links->tracks->trace->strands.items[strand].number > 0 && runner->naps.count > 1 &&
-           life_ns - runner->naps.sum_ns < life_ns / NOTABLE_PARTS;
+    struct arrival last = {.strand = strand, .time_ns = links->tracks->of_strand[strand].last.time_ns};
+    return links->tracks->trace->strands.items[strand].number > 0 && links->runners[strand].naps.count > 1 &&
+           awake_until(links, last) < life_until(links, last) / NOTABLE_PARTS;
 }
 
 static struct arrival fork_of(const struct thread_links *links, uint32_t strand,
@@ -143,10 +152,8 @@ static void join_team(struct thread_links *links, const struct step *step, const
 /* One sample stands for a whole period, which may be more than the thread was awake. */
 static bool has_run_for(const struct thread_links *links, struct arrival end, int64_t parts_of_life)
 {
-    const struct runner *runner = &links->runners[end.strand];
-    int64_t life_ns = end.time_ns - runner->start_ns;
-    int64_t run_ns = earlier(links->tracks->of_strand[end.strand].sampled_ns, life_ns - runner->naps.sum_ns);
-    return run_ns * parts_of_life > life_ns;
+    int64_t run_ns = earlier(links->tracks->of_strand[end.strand].sampled_ns, awake_until(links, end));
+    return run_ns * parts_of_life > life_until(links, end);
 }
 
 /* Beside threads that compute, one that mostly slept had no share in the work. */
@@ -158,8 +165,7 @@ static void dismiss_bystanders(const struct thread_links *links, struct joins *j
     size_t kept = 0;
     ARRAY_EACH (end, joins->ends)
         if (!computes || has_run_for(links, *end, BYSTANDER_PARTS) ||
-            links->runners[end->strand].naps.sum_ns * 2 <=
-                end->time_ns - links->runners[end->strand].start_ns)
+            2 * awake_until(links, *end) >= life_until(links, *end))
             joins->ends.items[kept++] = *end;
     joins->ends.count = kept;
 }
