@@ -12,8 +12,8 @@ static void dawdle(void)
 }
 
 /* Before version 20, libomp may write to the frame of a wait for dependences after that has returned, and
-   then crashes with or without Lockstep (LLVM's issue 85963). That is far rarer when each wait has a stretch
-   of the stack that later code leaves alone: the earlier, the deeper. */
+   then crashes with or without Lockstep. That is far rarer when each wait has a stretch of the stack that
+   later code leaves alone: the earlier, the deeper. */
 static NOINLINE void run_at_depth(int stretches, void (*wait)(struct chain *), struct chain *chain)
 {
     volatile char above[stretches * 128 * 1024];
